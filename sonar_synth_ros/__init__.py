@@ -1,0 +1,1 @@
+"""Detection in multibeam imaging sonar, with detectors trained in simulation."""

@@ -1,0 +1,84 @@
+"""The backbones behind each preset. Each maps one channel to a list of feature maps."""
+
+from __future__ import annotations
+
+from collections import OrderedDict
+
+from torch import Tensor, nn
+from torch.nn import functional
+from torchvision.ops import Conv2dNormActivation, FeaturePyramidNetwork
+
+
+class Backbone(nn.Module):
+    channels: int
+    strides: tuple[int, ...]
+
+
+class _Residual(nn.Module):
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.conv = Conv2dNormActivation(channels, channels, activation_layer=None)
+
+    def forward(self, features: Tensor) -> Tensor:
+        return functional.relu(features + self.conv(features))
+
+
+def _stage(inputs: int, outputs: int, depth: int) -> nn.Sequential:
+    blocks = (_Residual(outputs) for _ in range(depth))
+    return nn.Sequential(Conv2dNormActivation(inputs, outputs, stride=2), *blocks)
+
+
+class Slim(Backbone):
+    """One map of stride 8, with context from strides 16 and 32, so that it sees whole shadows."""
+
+    channels, strides = 48, (8,)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.fine = nn.Sequential(_stage(1, 16, 0), _stage(16, 32, 0), _stage(32, 48, 2))
+        self.middle = _stage(48, 96, 2)
+        self.coarse = _stage(96, 128, 2)
+        self.coarse_to_middle = Conv2dNormActivation(128, 96, 1)
+        self.middle_to_fine = Conv2dNormActivation(96, 48, 3)
+        self.blend = Conv2dNormActivation(48, 48)
+
+    def forward(self, images: Tensor) -> list[Tensor]:
+        fine = self.fine(images)
+        middle = self.middle(fine)
+        context = self.coarse_to_middle(self.coarse(middle))
+        context = self.middle_to_fine(middle + functional.interpolate(context, scale_factor=2.0))
+        return [self.blend(fine + functional.interpolate(context, scale_factor=2.0))]
+
+
+class ThreeConvolutions(Backbone):
+    """Section III-A of "Deep Learning from Shallow Dives"."""
+
+    channels, strides = 32, (8,)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.layers = nn.Sequential()
+        for inputs, outputs, size in ((1, 32, 5), (32, 64, 3), (64, 32, 3)):
+            convolution = nn.Conv2d(inputs, outputs, size, padding=size // 2)
+            self.layers.extend([convolution, nn.ReLU(), nn.MaxPool2d(3, 2, 1)])
+
+    def forward(self, images: Tensor) -> list[Tensor]:
+        return [self.layers(images)]
+
+
+class ResNetPyramid(Backbone):
+    channels, strides = 128, (8, 16, 32)
+
+    def __init__(self, name: str, imagenet: bool) -> None:
+        super().__init__()
+        import timm
+
+        self.body = timm.create_model(
+            f"{name}.tv_in1k", imagenet, features_only=True, in_chans=1, out_indices=(2, 3, 4)
+        )
+        widths = self.body.feature_info.channels()  # type: ignore[union-attr, operator]
+        self.pyramid = FeaturePyramidNetwork(widths, self.channels)
+
+    def forward(self, images: Tensor) -> list[Tensor]:
+        levels = OrderedDict((str(index), each) for index, each in enumerate(self.body(images)))
+        return list(self.pyramid(levels).values())

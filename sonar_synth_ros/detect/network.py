@@ -1,0 +1,160 @@
+"""A two-stage Faster R-CNN whose every tensor has a fixed shape."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torchvision.models.detection.anchor_utils import AnchorGenerator
+from torchvision.models.detection.faster_rcnn import TwoMLPHead
+from torchvision.models.detection.image_list import ImageList
+from torchvision.models.detection.rpn import RPNHead
+from torchvision.ops import roi_align
+
+from .backbones import Backbone, ResNetPyramid, Slim, ThreeConvolutions
+
+_ROI_SIZE = 7
+_CANDIDATES, PROPOSALS = 192, 32
+_PROPOSAL_IOU, _DETECTION_IOU, _CONTAINED = 0.6, 0.3, 0.7
+_MAX_GROWTH = math.log(16)
+
+
+class Regions(NamedTuple):
+    """The first stage's output: one objectness and four offsets for every anchor."""
+
+    features: list[Tensor]
+    anchors: Tensor
+    objectness: Tensor
+    offsets: Tensor
+
+
+def _centre_size(boxes: Tensor) -> tuple[Tensor, Tensor]:
+    return (boxes[..., :2] + boxes[..., 2:]) / 2, boxes[..., 2:] - boxes[..., :2]
+
+
+def encode(boxes: Tensor, references: Tensor) -> Tensor:
+    (centre, size), (from_centre, from_size) = _centre_size(boxes), _centre_size(references)
+    return torch.cat([(centre - from_centre) / from_size, torch.log(size / from_size)], -1)
+
+
+def decode(offsets: Tensor, references: Tensor) -> Tensor:
+    centre, size = _centre_size(references)
+    centre = centre + offsets[..., :2] * size
+    half = offsets[..., 2:].clamp(-_MAX_GROWTH, _MAX_GROWTH).exp() * size / 2
+    return torch.cat([centre - half, centre + half], -1)
+
+
+def take(values: Tensor, indices: Tensor) -> Tensor:
+    """Rows of (batch, count, width) at (batch, chosen)."""
+    return values.gather(1, indices[..., None].expand(-1, -1, values.shape[-1]))
+
+
+def _area(boxes: Tensor) -> Tensor:
+    return (boxes[..., 2] - boxes[..., 0]) * (boxes[..., 3] - boxes[..., 1])
+
+
+def _shared_area(rows: Tensor, columns: Tensor) -> Tensor:
+    # Side by side on whole rows, which is several times faster than torchvision's pairs.
+    a, b = rows[:, :, None].unbind(-1), columns.transpose(1, 2).contiguous()[:, None].unbind(2)
+    width, height = ((a[i + 2].minimum(b[i + 2]) - a[i].maximum(b[i])).relu() for i in (0, 1))
+    return width * height
+
+
+def box_iou(rows: Tensor, columns: Tensor) -> Tensor:
+    """(batch, rows, columns) from two batches of boxes."""
+    shared = _shared_area(rows, columns)
+    return shared / (_area(rows)[:, :, None] + _area(columns)[:, None] - shared)
+
+
+def _survivors(clashes: Tensor) -> Tensor:
+    """Non-maximum suppression as matrix steps: 1 for each box that no surviving better one hides."""
+    clashes = clashes.float().triu(1)
+    unopposed = 1 - clashes.amax(1)
+    return 1 - (clashes * unopposed[..., None]).amax(1)
+
+
+class FasterRcnn(nn.Module):
+    """Takes canvases (batch, 1, height, width) of 0 to 255, with sides divisible by 32."""
+
+    def __init__(self, backbone: Backbone, head: nn.Module, head_width: int, classes: int) -> None:
+        super().__init__()
+        self.backbone = backbone
+        single = len(backbone.strides) == 1
+        sizes = [(16, 32, 64, 128) if single else (2 * s, 3 * s, 5 * s) for s in backbone.strides]
+        self.anchor_generator = AnchorGenerator(tuple(sizes), ((0.5, 1.0, 2.0),) * len(sizes))
+        self._per_cell = self.anchor_generator.num_anchors_per_location()[0]
+        self.rpn = RPNHead(backbone.channels, self._per_cell, conv_depth=int(not single))
+        nn.init.constant_(self.rpn.cls_logits.bias, -5.0)
+        self.head = head
+        # Background and the classes; four offsets; four corner cuts.
+        self._outputs = [classes + 1, 4, 4]
+        self.predictor = nn.Linear(head_width, sum(self._outputs))
+        nn.init.normal_(self.predictor.weight, std=0.01)
+        nn.init.zeros_(self.predictor.bias)
+
+    def regions(self, images: Tensor) -> Regions:
+        features = self.backbone((images - 64) / 64)
+        objectness, offsets = (
+            torch.cat([each.permute(0, 2, 3, 1).flatten(1) for each in levels], 1).float()
+            for levels in self.rpn(features)
+        )
+        one_image = ImageList(images[:1], [(images.shape[2], images.shape[3])])
+        anchors = self.anchor_generator(one_image, [level[:1].float() for level in features])[0]
+        return Regions(features, anchors, objectness, offsets.unflatten(1, (-1, 4)))
+
+    def propose(self, regions: Regions, count: int = PROPOSALS) -> Tensor:
+        """The `count` best distinct boxes, from the best anchor of each cell."""
+        scores, shapes = regions.objectness.unflatten(1, (-1, self._per_cell)).max(-1)
+        scores, cells = scores.topk(min(_CANDIDATES, scores.shape[1]))
+        chosen = cells * self._per_cell + shapes.gather(1, cells)
+        boxes = decode(take(regions.offsets, chosen), regions.anchors[chosen])
+        scores = scores + 1000 * _survivors(box_iou(boxes, boxes) > _PROPOSAL_IOU)
+        return take(boxes, scores.topk(count).indices)
+
+    def classify(self, features: list[Tensor], boxes: Tensor) -> tuple[Tensor, ...]:
+        """The second stage: class logits, box offsets and corner cuts for each box."""
+        batch, count, _ = boxes.shape
+        image = torch.arange(batch, device=boxes.device, dtype=boxes.dtype)
+        rois = torch.cat([image[:, None, None].expand(-1, count, 1), boxes], -1).flatten(0, 1)
+        strides = self.backbone.strides
+        pooled, *coarser = (
+            roi_align(level.float(), rois, _ROI_SIZE, 1 / stride, sampling_ratio=1, aligned=True)
+            for level, stride in zip(features, strides, strict=True)
+        )
+        # Every level is pooled and one is picked, since sorting boxes by level varies in shape.
+        side = ((rois[:, 3] - rois[:, 1]) * (rois[:, 4] - rois[:, 2])).sqrt()[:, None, None, None]
+        for level, stride in zip(coarser, strides[1:], strict=True):
+            pooled = torch.where(side > 4 * stride, level, pooled)
+        outputs = self.predictor(self.head(pooled)).float().unflatten(0, (batch, count))
+        logits, offsets, cuts = outputs.split(self._outputs, -1)
+        return logits, offsets * 0.2, cuts * 0.2 + 0.3
+
+    def forward(self, images: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Outlines (box and corner cuts), scores and class indices. A suppressed row scores 0."""
+        regions = self.regions(images)
+        proposals = self.propose(regions)
+        logits, offsets, cuts = self.classify(regions.features, proposals)
+        scores, classes = logits.softmax(-1)[..., 1:].max(-1)
+        scores, order = scores.topk(PROPOSALS)
+        outlines = take(torch.cat([decode(offsets, proposals), cuts.clamp(0, 1)], -1), order)
+        boxes = outlines[..., :4]
+        smaller = _area(boxes)[:, :, None].minimum(_area(boxes)[:, None])
+        # A limb inside a body overlaps it little, and is the same object all the same.
+        contained = _shared_area(boxes, boxes) > _CONTAINED * smaller
+        scores = scores * _survivors((box_iou(boxes, boxes) > _DETECTION_IOU) | contained)
+        return outlines, scores, classes.gather(1, order)
+
+
+def build_network(preset: str, classes: int, *, imagenet: bool = False) -> FasterRcnn:
+    """`imagenet` downloads a ResNet's pretrained weights; the other presets have none."""
+    backbone: Backbone
+    if preset == "paper":
+        backbone = ThreeConvolutions()
+        inputs = backbone.channels * _ROI_SIZE**2
+        head = nn.Sequential(nn.Flatten(), nn.Linear(inputs, 200), nn.ReLU())
+        return FasterRcnn(backbone, head, 200, classes)
+    backbone, width = (Slim(), 160) if preset == "fast" else (ResNetPyramid(preset, imagenet), 512)
+    head = TwoMLPHead(backbone.channels * _ROI_SIZE**2, width)
+    return FasterRcnn(backbone, head, width, classes)

@@ -1,0 +1,92 @@
+"""Average precision by COCO's rules, and counts at one threshold."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..sonar import Annotation, Box, Detection
+
+_RECALL_STEPS = np.linspace(0, 1, 101)
+
+
+@dataclass(frozen=True)
+class Matches:
+    """One class in one frame. Detections on difficult objects are in no list."""
+
+    hits: list[Detection]
+    found: list[Annotation]
+    """The object of each hit."""
+    false_alarms: list[Detection]
+    missed: list[Annotation]
+
+
+def _area(box: Box) -> float:
+    return max(box[2] - box[0], 0) * max(box[3] - box[1], 0)
+
+
+def overlap(box: Box, truth: Annotation) -> float:
+    """IoU; on a difficult object, as on COCO's crowds, the share of the box that lies in it."""
+    x0, y0, x1, y1 = truth.box
+    shared = _area((max(box[0], x0), max(box[1], y0), min(box[2], x1), min(box[3], y1)))
+    return shared / (_area(box) + (0 if truth.difficult else _area(truth.box) - shared))
+
+
+def match(
+    detections: Sequence[Detection], truth: Sequence[Annotation], label: str, iou: float
+) -> Matches:
+    """Best score first, each detection takes the free object that it overlaps most."""
+    objects = [each for each in truth if each.label == label]
+    result = Matches([], [], [], [each for each in objects if not each.difficult])
+    for detection in sorted(detections, key=lambda each: -each.score):
+        if detection.label != label:
+            continue
+        overlaps = [overlap(detection.box, each) for each in result.missed]
+        if overlaps and max(overlaps) >= iou:
+            result.hits.append(detection)
+            result.found.append(result.missed.pop(overlaps.index(max(overlaps))))
+        elif not any(each.difficult and overlap(detection.box, each) >= iou for each in objects):
+            result.false_alarms.append(detection)
+    return result
+
+
+def object_count(frames: Sequence[Matches]) -> int:
+    return sum(len(frame.found) + len(frame.missed) for frame in frames)
+
+
+def precision_recall(frames: Sequence[Matches]) -> tuple[np.ndarray, np.ndarray]:
+    """As the threshold falls; precision is the best at that recall or beyond."""
+    ranked = sorted(
+        (
+            (detection.score, right)
+            for frame in frames
+            for right, detections in ((True, frame.hits), (False, frame.false_alarms))
+            for detection in detections
+        ),
+        key=lambda pair: -pair[0],
+    )
+    hits = np.cumsum([right for _, right in ranked])
+    precision = hits / np.arange(1, len(hits) + 1)
+    return np.maximum.accumulate(precision[::-1])[::-1], hits / max(object_count(frames), 1)
+
+
+def average_precision(frames: Sequence[Matches]) -> float | None:
+    """None where there is nothing to find."""
+    if not object_count(frames):
+        return None
+    precision, recall = precision_recall(frames)
+    return float(np.r_[precision, 0][np.searchsorted(recall, _RECALL_STEPS)].mean())
+
+
+def interval(frames: Sequence[Matches], scenes: Sequence[str]) -> tuple[float, float] | None:
+    """The middle 95% of AP over 300 resamplings of whole scenes."""
+    groups: dict[str, list[Matches]] = {}
+    for frame, scene in zip(frames, scenes, strict=True):
+        groups.setdefault(scene, []).append(frame)
+    listed = list(groups.values())
+    draws = np.random.default_rng(0).integers(len(listed), size=(300, len(listed)))
+    values = (average_precision([f for index in draw for f in listed[index]]) for draw in draws)
+    known = [value for value in values if value is not None]
+    return (float(np.quantile(known, 0.025)), float(np.quantile(known, 0.975))) if known else None

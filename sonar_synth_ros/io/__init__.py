@@ -1,0 +1,1 @@
+"""Messages, pictures and labels, to and from our types."""

@@ -1,0 +1,35 @@
+"""Finding input files, and claiming output paths without overwriting."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+from ..errors import SonarError
+
+
+def _natural(path: Path) -> list[str | int]:
+    return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", path.name)]
+
+
+def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
+    """In the order a person would number them. Hidden files are passed over."""
+    found = (
+        path
+        for path in (folder.iterdir() if folder.is_dir() else ())
+        if path.suffix.lower() in suffixes and not path.name.startswith(".") and path.is_file()
+    )
+    return sorted(found, key=_natural)
+
+
+def check_unused(path: Path) -> None:
+    """An empty file or folder counts as unused."""
+    if any(path.iterdir()) if path.is_dir() else path.is_file() and path.stat().st_size:
+        raise SonarError(f"{path} already exists and is not empty: remove it or choose another")
+
+
+def new_folder(path: Path) -> Path:
+    check_unused(path)
+    path.mkdir(parents=True, exist_ok=True)
+    return path

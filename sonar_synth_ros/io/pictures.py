@@ -1,0 +1,81 @@
+"""Picture files and compressed frames."""
+
+from __future__ import annotations
+
+import io
+import warnings
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from ..errors import SonarError
+from ..sonar.ping import check_size
+from .files import files_in
+
+PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
+
+
+def to_grey(pixels: np.ndarray, order: str = "bgr") -> np.ndarray:
+    """Luminance, which rises with the echo in the usual palettes. Alpha is dropped."""
+    if pixels.ndim == 2:
+        return pixels
+    if pixels.shape[2] < 3:
+        return np.ascontiguousarray(pixels[..., 0])
+    if pixels.dtype not in (np.uint8, np.uint16):
+        pixels = pixels.astype(np.float32)
+    return cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY if order == "rgb" else cv2.COLOR_BGR2GRAY)
+
+
+def picture_shape(source: Path | io.BytesIO) -> tuple[int, int]:
+    """Height and width from the header alone, so that limits hold before memory is taken."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", Image.DecompressionBombWarning)
+            with Image.open(source) as picture:
+                shape = picture.height, picture.width
+    except Image.DecompressionBombError:
+        raise SonarError("the picture is too large") from None
+    except (OSError, ValueError):
+        raise SonarError("not a picture in a known format") from None
+    check_size(*shape)
+    return shape
+
+
+def decode_picture(data: bytes) -> np.ndarray:
+    """At its own depth, with any colour as BGR(A)."""
+    picture_shape(io.BytesIO(data))
+    pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
+    if pixels is None:
+        raise SonarError("the picture is damaged or cut short")
+    return pixels
+
+
+def read_pixels(path: Path) -> np.ndarray:
+    try:
+        return decode_picture(path.read_bytes())
+    except SonarError as error:
+        raise SonarError(f"{path}: {error}") from None
+
+
+def read_picture(path: Path) -> np.ndarray:
+    """One channel."""
+    return to_grey(read_pixels(path))
+
+
+def write_png(path: Path, pixels: np.ndarray) -> None:
+    with path.open("xb") as file:
+        file.write(cv2.imencode(".png", pixels)[1].tobytes())
+
+
+def list_pictures(source: Path) -> list[Path]:
+    """One picture, those in a folder, or else those in its `images` folder."""
+    if source.is_file():
+        return [source]
+    if not source.is_dir():
+        raise SonarError(f"there is no file or folder {source}")
+    for folder in (source, source / "images", source / "JPEGImages"):
+        if found := files_in(folder, PICTURE_SUFFIXES):
+            return found
+    raise SonarError(f"{source} holds no pictures ({', '.join(PICTURE_SUFFIXES)})")

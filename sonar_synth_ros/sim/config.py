@@ -1,0 +1,36 @@
+"""What the simulator draws its scenes from."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+from pydantic import Field, model_validator
+
+from ..settings import Settings
+
+Count = Annotated[int, Field(ge=0, le=40)]
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class SimConfig(Settings):
+    """A sonar setting left out is drawn afresh for every scene."""
+
+    targets: tuple[str, ...] = Field(("person", "tyre"), min_length=1)
+    """Built-in shapes, or NAME=MESH_FILE."""
+    targets_per_scene: tuple[Count, Count] = (1, 4)
+    clutter_per_scene: tuple[Count, Count] = (0, 9)
+    empty_share: Share = 0.08
+    mid_water_share: Share = 0.2
+    fov: float | None = Field(None, ge=25, le=130)
+    beams: int | None = Field(None, ge=16, le=2048)
+    bins: int | None = Field(None, ge=32, le=8192)
+    range: tuple[float, float] | None = None
+
+    @model_validator(mode="after")
+    def _ordered(self) -> SimConfig:
+        if self.range and not 0 <= self.range[0] < self.range[1] <= 200:
+            raise ValueError("range must rise, between 0 and 200 m")
+        for low, high in (self.targets_per_scene, self.clutter_per_scene):
+            if low > high:
+                raise ValueError(f"the count [{low}, {high}] must not fall")
+        return self

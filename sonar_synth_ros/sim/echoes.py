@@ -1,0 +1,78 @@
+"""A scene as one sensor hears it, before noise."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from ..sonar import Annotation
+from . import raster
+from .mesh import Mesh, cuboid
+from .receiver import Receiver
+from .scene import Scene
+from .sensor import Sensor
+
+_MIN_SLICES = 180
+_MIN_VISIBILITY = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Echoes:
+    power: np.ndarray
+    """Range bins by beams."""
+    targets: list[tuple[Annotation, float]]
+    """Each target in view, and by how much its mean power passes half of what overlays it."""
+
+    def annotations(self, receiver: Receiver) -> list[Annotation]:
+        """A target that is mostly out of sight, or drowned by noise and other echoes, is difficult."""
+        heard = (
+            found if lead > receiver.masking(self.power, found.box) else replace(found, visibility=0)
+            for found, lead in self.targets
+        )
+        return [replace(each, difficult=each.visibility < _MIN_VISIBILITY) for each in heard]
+
+
+def hear(scene: Scene, sensor: Sensor) -> Echoes:
+    bodies = scene.bodies
+    # The renderer needs one face at least: this one has no area.
+    mesh = Mesh.joined([body.mesh for body in bodies] or [cuboid(0)])
+    face_counts = [len(body.mesh.faces) for body in bodies] or [len(mesh.faces)]
+    materials = [(*body.material, body.label is not None) for body in bodies] or [(0,) * 10]
+    # Wide beams are rendered as several slices each.
+    slices = math.ceil(_MIN_SLICES / sensor.beams)
+    power, owner, tally = raster.render(
+        sensor.to_own_frame(mesh.vertices),
+        mesh.faces,
+        mesh.gain,
+        np.repeat(np.arange(len(face_counts)), face_counts),
+        np.array(materials, float),
+        scene.floor.tiles,
+        scene.floor.placement,
+        scene.floor.reflectivity / math.tan(max(sensor.tilt, 0.15)) ** 2,
+        scene.floor.mirror,
+        np.array(sensor.position),
+        sensor.axes,
+        sensor.fov,
+        sensor.window,
+        *sensor.vertical_pattern(),
+        sensor.beams * slices,
+        sensor.bins,
+    )
+    if slices > 1:
+        power = power.reshape(sensor.beams, slices, -1).mean(axis=1)
+        owner = owner.reshape(sensor.beams, slices, -1).max(axis=1)
+    power, owner = cv2.transpose(power), cv2.transpose(owner)
+
+    targets = []
+    for index, body in enumerate(bodies):
+        if body.label is None or not (cells := np.count_nonzero(mask := owner == index + 1)):
+            continue
+        in_view = float(sensor.sees(body.mesh.vertices, 0.7).mean())
+        visibility = min(in_view, tally[index, raster.SEEN] / tally[index, raster.COVERED])
+        found = Annotation.from_mask(body.label, mask, visibility=float(visibility))
+        own = tally[index, raster.ENERGY] / slices / cells
+        targets.append((found, own - (power[mask].mean() - own) / 2))
+    return Echoes(power, targets)

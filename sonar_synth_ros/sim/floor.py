@@ -1,0 +1,93 @@
+"""The seabed: relief and reflectivity, as tiles that repeat without a seam."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cache
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from .draws import chance, decibels, log_uniform
+
+TILE = 256
+_VARIANTS = 12
+
+
+def _field(rng: Generator, slope: float, finest: float) -> np.ndarray:
+    """Unit noise whose spectrum falls with this slope, and has nothing finer than `finest` cells."""
+    frequency = np.hypot(np.fft.fftfreq(TILE)[:, None], np.fft.rfftfreq(TILE))
+    spectrum = (frequency + 0.01) ** -slope * np.exp(-((frequency * finest) ** 2))
+    return _unit(np.fft.irfft2(np.fft.rfft2(rng.standard_normal((TILE, TILE))) * spectrum))
+
+
+def _unit(tile: np.ndarray) -> np.ndarray:
+    return (tile - tile.mean()) / tile.std()
+
+
+@cache
+def texture(kind: str, variant: int) -> np.ndarray:
+    """A tile with mean 0. Relief tiles have a slope of about 1 a cell; others a spread of 1."""
+    rng = np.random.default_rng([variant, *kind.encode()])
+    if kind == "patches":
+        tile = _field(rng, rng.uniform(1, 2), 3)
+        tile = np.tanh(3 * tile) if variant % 3 == 0 else tile
+    elif kind == "grain":
+        tile = _field(rng, rng.uniform(0, 1), 2)
+        tile = np.maximum(tile, 1.2) if variant % 3 == 0 else tile
+    elif kind == "scratches":
+        tile = np.zeros((TILE, TILE))
+        for _ in range(rng.integers(20, 120)):
+            steps = rng.normal(0, 6, 2) + rng.normal(0, 3, (5, 2))
+            line = rng.uniform(0, TILE, 2) + np.cumsum(steps, axis=0)
+            cv2.polylines(tile, [line.astype(np.int32)], False, rng.uniform(0.2, 1))
+        tile = _unit(cv2.GaussianBlur(tile, (3, 3), 0)) + 0.7 * _field(rng, 0.8, 2)
+    elif kind == "ripples":
+        phase = np.arange(TILE) * 2 * np.pi * rng.integers(10, 30) / TILE
+        tile = np.sin(phase + rng.uniform(1.5, 4) * _field(rng, 2, 25)) + _field(rng, 2, 8)
+    elif kind == "rocky":
+        tile = np.maximum(_field(rng, rng.uniform(1.3, 2), 7), rng.uniform(-0.5, 1.2))
+    else:
+        tile = _field(rng, rng.uniform(1.5, 2.5), 4)
+    relief = kind in ("ripples", "rocky", "rough")
+    spread = np.diff(tile).std() if relief else tile.std()
+    return ((tile - tile.mean()) / spread).astype(np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Floor:
+    """Three layers: relief, broad patches of reflectivity, and fine grain."""
+
+    tiles: np.ndarray
+    placement: np.ndarray
+    """For each layer: cosine and sine of its turn in cells a metre, x and y offset, amplitude."""
+    reflectivity: float
+    mirror: float
+    """The share of an object's echo that returns by way of the floor."""
+
+    @staticmethod
+    def random(rng: Generator, size: float) -> Floor:
+        """A floor with detail to suit a view `size` metres long."""
+        relief = str(rng.choice(("rough", "ripples", "rocky"), p=(0.6, 0.12, 0.28)))
+        slope = log_uniform(rng, 0.004, 0.12) if relief == "rough" else log_uniform(rng, 0.04, 0.2)
+        relief_cell = size / log_uniform(rng, 130, 450)
+        layers = (
+            (relief, relief_cell, slope * relief_cell),
+            ("patches", size / log_uniform(rng, 40, 250), log_uniform(rng, 0.1, 1.0)),
+            (
+                "scratches" if chance(rng, 0.25) else "grain",
+                size / log_uniform(rng, 200, 600),
+                log_uniform(rng, 0.05, 0.7),
+            ),
+        )
+        tiles, placement = [], []
+        for kind, cell, amplitude in layers:
+            turn = rng.uniform(0, 2 * math.pi)
+            tiles.append(texture(kind, int(rng.integers(_VARIANTS))))
+            offset = rng.uniform(0, TILE, 2)
+            placement.append((math.cos(turn) / cell, math.sin(turn) / cell, *offset, amplitude))
+        reflectivity = 0.0 if chance(rng, 0.04) else decibels(rng, -24, -2)
+        mirror = decibels(rng, -22, -5) if chance(rng, 0.6) else 0.0
+        return Floor(np.stack(tiles), np.array(placement), reflectivity, mirror)

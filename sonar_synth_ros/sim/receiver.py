@@ -1,0 +1,121 @@
+"""What the array, the water and the display add to clean echoes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from ..sonar import Box
+from .draws import chance, decibels, log_uniform
+
+
+def _wobble(rng: Generator, count: int, knots: int) -> np.ndarray:
+    """A smooth random curve with a spread of about 1."""
+    return np.interp(np.linspace(0, knots, count), np.arange(knots + 1), rng.normal(size=knots + 1))
+
+
+def _bump(count: int, centre: float, width: float) -> np.ndarray:
+    return np.exp(-(((np.linspace(0, 1, count) - centre) / width) ** 2))
+
+
+def _noise_floor(rng: Generator, bins: int, beams: int) -> np.ndarray:
+    """Relative to its usual level: a trend with range, rings near the head, streaks along beams."""
+    along = np.exp(0.25 * _wobble(rng, bins, 4) + rng.normal(0, 0.4) * np.linspace(-1, 1, bins))
+    rows, columns = [along], [np.exp(rng.uniform(0, 0.2) * _wobble(rng, beams, 12))]
+    for _ in range(rng.poisson(0.8)):
+        near_head = chance(rng, 0.7)
+        centre = rng.uniform(0, 0.12 if near_head else 1)
+        ring = _bump(bins, centre, log_uniform(rng, 0.002, 0.03))
+        rows.append(ring * decibels(rng, 0, 28 if near_head else 10))
+        teeth = np.exp(rng.uniform(0, 1) * _wobble(rng, beams, beams // 3))
+        columns.append(teeth * _bump(beams, rng.uniform(0, 1), log_uniform(rng, 0.1, 2)))
+    for _ in range(rng.poisson(0.8)):
+        streak = _bump(bins, rng.uniform(0, 1), log_uniform(rng, 0.05, 1))
+        rows.append(streak * decibels(rng, -2, 10))
+        columns.append(_bump(beams, rng.uniform(0, 1), log_uniform(rng, 0.003, 0.04)))
+    # Tails are cut, since subnormal numbers are slow.
+    factors = (np.array(parts, np.float32) for parts in (rows, columns))
+    rows_matrix, columns_matrix = (np.where(each > 1e-6, each, 0) for each in factors)
+    return rows_matrix.T @ columns_matrix
+
+
+@dataclass(frozen=True, eq=False)
+class Receiver:
+    """One sonar's look. Powers are relative to a typical target's echo."""
+
+    noise: float
+    noise_floor: np.ndarray
+    gain: np.ndarray
+    blur: tuple[float, float]
+    """Across beams and along range, in cells."""
+    side_lobes: float
+    near_lobes: float
+    ghost: float
+    ghost_delay: int
+    motes: float
+    speckle: float
+    speckle_size: tuple[float, float]
+    dynamic_range_db: float | None
+    """None is a power-law display."""
+    gamma: float
+    brightness: float
+
+    @staticmethod
+    def random(rng: Generator, bins: int, beams: int) -> Receiver:
+        noise = decibels(rng, -31, -11)
+        falling = np.exp(rng.normal(-0.3, 0.6) * np.linspace(-1, 1, bins))
+        edges = np.exp(-rng.uniform(0, 1.2) * np.linspace(-1, 1, beams) ** 2)
+        stripes = np.exp(log_uniform(rng, 0.02, 0.25) * rng.normal(size=beams))
+        logarithmic = chance(rng, 0.6)
+        return Receiver(
+            noise=noise,
+            noise_floor=noise * _noise_floor(rng, bins, beams),
+            gain=np.outer(falling.astype(np.float32), (edges * stripes).astype(np.float32)),
+            blur=(log_uniform(rng, 0.45, 1.5), log_uniform(rng, 0.45, 1.4)),
+            side_lobes=decibels(rng, -30, -8),
+            near_lobes=decibels(rng, -28, -10),
+            ghost=decibels(rng, -28, -12) if chance(rng, 0.4) else 0.0,
+            ghost_delay=1 + int(bins * rng.uniform(0.02, 0.4)),
+            motes=log_uniform(rng, 3, 300) if chance(rng, 0.4) else 0.0,
+            speckle=rng.uniform(0.5, 1.1),
+            speckle_size=(max(1, rng.uniform(0.5, 1.6)), max(1, rng.uniform(0.5, 1.6))),
+            dynamic_range_db=rng.uniform(32, 65) if logarithmic else None,
+            gamma=rng.uniform(0.8, 1.4) if logarithmic else rng.uniform(0.25, 0.6),
+            brightness=rng.uniform(0.6, 1.15),
+        )
+
+    def masking(self, power: np.ndarray, box: Box) -> float:
+        """The noise and side lobes that an echo in this box competes with."""
+        x0, y0, x1, y1 = map(round, box)
+        noise = self.noise_floor[y0:y1, x0:x1].mean() / self.gain[y0:y1, x0:x1].mean()
+        return float(noise + self.side_lobes * power[y0:y1].mean())
+
+    def record(self, rng: Generator, power: np.ndarray) -> np.ndarray:
+        """The 8-bit picture of these echoes, with fresh speckle."""
+        bins, beams = power.shape
+        power = power * self.gain
+        motes = rng.poisson(self.motes)
+        power[rng.integers(bins, size=motes), rng.integers(beams, size=motes)] += (
+            self.noise * rng.lognormal(3, 1, motes)
+        )
+        power = cv2.GaussianBlur(power, (0, 0), self.blur[0], sigmaY=self.blur[1])
+        lobes = cv2.blur(power, (beams // 16 * 2 + 1, 1))
+        power[self.ghost_delay :] += self.ghost * (power + lobes)[: -self.ghost_delay]
+        power += self.near_lobes * lobes + self.side_lobes * power.mean(axis=1, keepdims=True)
+        power += self.noise_floor
+
+        coarse = round(bins / self.speckle_size[1]), round(beams / self.speckle_size[0])
+        speckle = cv2.resize(rng.standard_exponential(coarse, np.float32), (beams, bins))
+        level = np.log(np.maximum(power, 1e-9)) + self.speckle * np.log(speckle + 1e-6)
+        ranked = np.sort(level[::3, ::3], axis=None)
+        peak = float(ranked[int(0.999 * ranked.size)])
+        if self.dynamic_range_db is None:
+            shown = np.exp((level - peak) * self.gamma)
+        else:
+            # The threshold stays under the median, as an operator would set it.
+            span = max(self.dynamic_range_db / 4.343, 1.1 * (peak - ranked[ranked.size // 2]))
+            shown = np.maximum((level - peak) / float(span) + 1, 1e-6) ** self.gamma
+        return cv2.convertScaleAbs(shown, alpha=255 * self.brightness)

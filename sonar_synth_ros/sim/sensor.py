@@ -1,0 +1,96 @@
+"""The simulated sonar, and where it looks from."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.random import Generator
+
+from ..sonar import PolarGeometry
+from .config import SimConfig
+from .draws import chance, decibels, log_uniform
+from .mesh import rotation
+
+_ELEVATION_SAMPLES = 640
+
+
+@dataclass(frozen=True)
+class Sensor:
+    """Angles are radians. The world has x forward, y to port and z up from the mean floor."""
+
+    fov: float
+    beams: int
+    bins: int
+    window: tuple[float, float]
+    aperture: float
+    """Vertical, between the half-power points."""
+    flatness: float
+    """2 is a Gaussian vertical beam; higher is flatter, with sharper edges."""
+    skirt: float
+    position: tuple[float, float, float]
+    tilt: float
+    roll: float
+
+    @staticmethod
+    def random(rng: Generator, config: SimConfig, target_size: float) -> Sensor:
+        """Unless the range is fixed, a target of this size spans 5% to 45% of it."""
+        fov = config.fov or (rng.uniform(25, 45) if chance(rng, 0.4) else rng.uniform(45, 130))
+        beams = config.beams or int(rng.choice((64, 96, 128, 256) if fov < 45 else (256, 256, 512)))
+        length = target_size / log_uniform(rng, 0.05, 0.45)
+        near = length * (rng.uniform(0.05, 0.5) if fov < 45 else rng.uniform(0, 0.1))
+        window = config.range or (near, near + length)
+        aperture = math.radians(rng.uniform(12, 26))
+        grazing = math.radians(log_uniform(rng, 9, 42))
+        aim = window[0] + (window[1] - window[0]) * rng.uniform(0.35, 0.75)
+        return Sensor(
+            fov=math.radians(fov),
+            beams=beams,
+            bins=config.bins or int(rng.integers(320, 640)),
+            window=window,
+            aperture=aperture,
+            flatness=log_uniform(rng, 2, 7),
+            skirt=decibels(rng, -28, -12),
+            position=(0.0, 0.0, aim * math.sin(grazing)),
+            tilt=grazing + aperture * rng.uniform(-0.15, 0.15),
+            roll=rng.normal(0, 0.03),
+        )
+
+    @property
+    def length(self) -> float:
+        return self.window[1] - self.window[0]
+
+    @property
+    def geometry(self) -> PolarGeometry:
+        return PolarGeometry.even((self.bins, self.beams), fov=self.fov, window=self.window)
+
+    @cached_property
+    def axes(self) -> np.ndarray:
+        """Turns the sonar's frame into the world's."""
+        return rotation(self.roll, self.tilt)
+
+    def advanced(self, metres: float) -> Sensor:
+        return replace(self, position=(self.position[0] + metres, *self.position[1:]))
+
+    def to_own_frame(self, points: np.ndarray) -> np.ndarray:
+        return (points - self.position) @ self.axes
+
+    def sees(self, points: np.ndarray, vertical_reach: float) -> np.ndarray:
+        """Which world points lie in the picture, within this many apertures of the beam's middle."""
+        x, y, z = self.to_own_frame(points).T
+        distance = np.sqrt(x * x + y * y + z * z)
+        return (
+            (np.abs(y) < x * math.tan(self.fov / 2))
+            & (np.abs(z) < distance * math.sin(vertical_reach * self.aperture))
+            & (distance > self.window[0])
+            & (distance < self.window[1])
+        )
+
+    def vertical_pattern(self) -> tuple[float, np.ndarray]:
+        """Two-way gain at evenly spaced tangents of elevation, and the largest tangent."""
+        reach = math.tan(1.2 * self.aperture)
+        steps = np.linspace(-1, 1, _ELEVATION_SAMPLES)
+        off_axis = np.abs(2 * np.arctan(steps * reach) / self.aperture)
+        return reach, 0.5 ** (off_axis**self.flatness) + self.skirt * (1 - steps**2) ** 2

@@ -1,0 +1,194 @@
+"""Procedural objects, at their natural size and in a natural attitude."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from numpy.random import Generator
+
+from .draws import chance, log_uniform
+from .mesh import Mesh, ball, cuboid, cylinder, lathe, skin, tube
+from .person import person
+
+Shape = Callable[[Generator], Mesh]
+_QUARTER = math.pi / 2
+
+
+def tyre(rng: Generator) -> Mesh:
+    """From a kart's to a lorry's: hollow or on a rim, smooth or with tread blocks."""
+    hole, half_width = rng.uniform(0.35, 0.7), rng.uniform(0.18, 0.5)
+    on_rim, sides = chance(rng, 0.2), 2 * int(rng.integers(16, 32))
+    # A superellipse, from the lower bead over the tread to the upper bead.
+    angles = np.linspace(-1, 1, 13) * (math.pi if chance(rng, 0.45) else rng.uniform(2.2, 2.8))
+    squareness = rng.uniform(0.35, 1.0)
+    out, up = (np.sign(w) * np.abs(w) ** squareness for w in (np.cos(angles), np.sin(angles)))
+    profile = np.c_[(1 + hole) / 2 + out * (1 - hole) / 2, up * half_width]
+    rings = lathe(profile, sides).vertices.reshape(-1, sides, 3)
+    tread = np.abs(angles) < rng.uniform(0.9, 1.9)
+    groove = tread[:, None] & (np.arange(sides) % 2 == 0)
+    rings[groove] *= 1 - (rng.uniform(0, 0.05) if chance(rng, 0.6) else 0)
+    gain = np.exp(rng.normal(0, 0.45, (len(angles) - 1, 1))) * np.where(
+        groove[1:], rng.uniform(0.2, 1), 1
+    )
+    mesh = skin(rings).brightened(gain.ravel().repeat(2))
+    if on_rim:
+        dish = rng.uniform(-0.5, 0.6) * half_width
+        rim = lathe([(hole, 0.8 * half_width), (0.9 * hole, dish), (0.15, dish), (0.1, -0.1)])
+        mesh = Mesh.joined([mesh, rim.brightened(log_uniform(rng, 0.2, 2))])
+    lean = rng.choice([0.04, 0.25, 0.6], p=(0.72, 0.22, 0.06))
+    return mesh.scaled(rng.uniform(0.16, 0.55)).turned(rng.normal(0, lean))
+
+
+def _lying_or_upright(rng: Generator, mesh: Mesh) -> Mesh:
+    return mesh if chance(rng, 0.3) else mesh.turned(pitch=_QUARTER + rng.normal(0, 0.05))
+
+
+def can(rng: Generator) -> Mesh:
+    radius = log_uniform(rng, 0.03, 0.3)
+    height = radius * rng.uniform(2.4, 7)
+    ribs = [
+        lathe([(radius, z), (1.06 * radius, z + 0.05 * radius), (radius, z + 0.1 * radius)])
+        for z in np.linspace(0, height, rng.integers(0, 6))
+    ]
+    parts = [cylinder(radius, height), *(rib.brightened(3) for rib in ribs)]
+    return _lying_or_upright(rng, Mesh.joined(parts))
+
+
+def bottle(rng: Generator) -> Mesh:
+    radius, shoulder, neck = rng.uniform(0.11, 0.2), rng.uniform(0.5, 0.8), rng.uniform(0.04, 0.07)
+    profile = [(0, 0), (radius, 0), (radius, shoulder), (neck, shoulder + 0.13), (neck, 1), (0, 1)]
+    mesh = lathe(profile).scaled((rng.uniform(0.55, 1), 1, 1)).scaled(rng.uniform(0.2, 0.35))
+    return _lying_or_upright(rng, mesh)
+
+
+def box(rng: Generator) -> Mesh:
+    size = rng.uniform(0.25, 1, 3) * log_uniform(rng, 0.15, 1.5)
+    return cuboid(size).turned(rng.normal(0, 0.1)).brightened(log_uniform(rng, 0.5, 2))
+
+
+def sphere(rng: Generator) -> Mesh:
+    return ball(20).scaled(log_uniform(rng, 0.1, 0.5))
+
+
+def rock(rng: Generator, sides: int = 14) -> Mesh:
+    stone = ball(sides)
+    waves = np.sin(stone.vertices @ rng.normal(0, 2.5, (3, 6)) + rng.uniform(0, 7, 6))
+    lumpy = stone.scaled(1 + rng.uniform(0.1, 0.5) * waves.mean(axis=1, keepdims=True) * 2)
+    return lumpy.scaled(np.array([1, rng.uniform(0.4, 1), rng.uniform(0.3, 0.8)]) * 0.3)
+
+
+def rubble(rng: Generator) -> Mesh:
+    spread = rng.uniform(0.15, 0.6, 2)
+    return Mesh.joined(
+        (rock(rng, 6) if chance(rng, 0.7) else cuboid(rng.uniform(0.15, 0.6, 3)))
+        .scaled(log_uniform(rng, 0.15, 0.7))
+        .turned(*rng.normal(0, (0.3, 0.3, 2)))
+        .moved((*rng.normal(0, spread), 0))
+        for _ in range(rng.integers(3, 16))
+    )
+
+
+def _wander(rng: Generator, steps: int, curl: float) -> tuple[np.ndarray, np.ndarray]:
+    """A path of unit steps on the floor, and its headings."""
+    turns = np.convolve(rng.normal(0, curl, steps + 3), np.ones(4) / 2, "valid")
+    heading = np.cumsum(turns)
+    return np.cumsum(np.c_[np.cos(heading), np.sin(heading), 0 * heading], axis=0), heading
+
+
+def rope(rng: Generator) -> Mesh:
+    path, _ = _wander(rng, 40, rng.uniform(0.03, 0.3))
+    return tube(path * 0.08, log_uniform(rng, 0.008, 0.05), 6)
+
+
+def chain(rng: Generator) -> Mesh:
+    path, heading = _wander(rng, int(rng.integers(12, 50)), rng.uniform(0.08, 0.45))
+    angles = np.linspace(0, 2 * np.pi, 5)
+    link = lathe(np.c_[0.4 + 0.15 * np.cos(angles), 0.15 * np.sin(angles)], 8).scaled((1.4, 1, 1))
+    links = (
+        link.turned(index * _QUARTER + rng.normal(0.7, 0.3), 0, yaw).moved(point)
+        for index, (point, yaw) in enumerate(zip(path, heading, strict=True))
+    )
+    return Mesh.joined(links).scaled(log_uniform(rng, 0.03, 0.12))
+
+
+def pipe(rng: Generator) -> Mesh:
+    """Straight, bent or branched: also logs, hooks and anchors."""
+    radius = log_uniform(rng, 0.02, 0.16)
+    path, _ = _wander(rng, 6, rng.choice([0.01, 0.15, 0.6]))
+    parts = [tube(path * 0.35, radius)]
+    for _ in range(rng.choice(3, p=(0.6, 0.25, 0.15))):
+        root = path[rng.integers(6)] * 0.35
+        parts.append(tube([root, root + rng.normal(0, (0.3, 0.3, 0.1))], radius * 0.6))
+    return Mesh.joined(parts)
+
+
+def propeller(rng: Generator) -> Mesh:
+    blades, width = int(rng.integers(2, 6)), rng.uniform(0.18, 0.42)
+    blade = ball(12).scaled((0.45, width, 0.03)).turned(rng.uniform(0.3, 0.8)).moved((0.55, 0, 0))
+    length = rng.uniform(0.5, 2)
+    hub = cylinder(rng.uniform(0.14, 0.3), length).moved((0, 0, -length * rng.uniform(0.3, 0.7)))
+    parts = [hub, *(blade.turned(yaw=2 * math.pi * index / blades) for index in range(blades))]
+    pitch = rng.choice([0, _QUARTER]) + rng.normal(0, 0.25)
+    return Mesh.joined(parts).scaled(log_uniform(rng, 0.12, 0.6)).turned(rng.normal(), pitch)
+
+
+def valve(rng: Generator) -> Mesh:
+    """A cross handle on a stem, at times on a base plate."""
+    height, spokes = rng.uniform(0.08, 0.3), int(rng.integers(2, 4))
+    bar = tube([(-0.12, 0, height), (0.12, 0, height)], 0.012)
+    parts = [cylinder(rng.uniform(0.015, 0.04), height, 10)]
+    parts += [bar.turned(yaw=math.pi * index / spokes) for index in range(spokes)]
+    if chance(rng, 0.6):
+        parts.append(cuboid((*rng.uniform(0.25, 0.5, 2), 0.01)).brightened(0.02))
+    return Mesh.joined(parts)
+
+
+def plate(rng: Generator) -> Mesh:
+    """Smooth, so darker than the floor."""
+    sheet = cuboid((1, rng.uniform(0.3, 1), rng.uniform(0.01, 0.05)))
+    return sheet.turned(abs(rng.normal(0, 0.1))).brightened(log_uniform(rng, 0.005, 0.5))
+
+
+def frame(rng: Generator) -> Mesh:
+    """A ladder, pallet or cage."""
+    width, radius = rng.uniform(0.25, 1), log_uniform(rng, 0.01, 0.04)
+    bars = [tube([(0, y, 0), (1, y, 0)], radius, 6) for y in (0, width)]
+    rungs = np.linspace(0, 1, rng.integers(2, 8))
+    bars += [tube([(x, 0, 0), (x, width, 0)], radius, 6) for x in rungs]
+    deck = Mesh.joined(bars)
+    if chance(rng, 0.5):
+        return deck.turned(rng.normal(0, 0.2))
+    height = rng.uniform(0.2, 0.7)
+    legs = [tube([(x, y, 0), (x, y, height)], radius, 6) for x in (0, 1) for y in (0, width)]
+    return Mesh.joined([deck.moved((0, 0, height)), *legs])
+
+
+def piling(rng: Generator) -> Mesh:
+    return cylinder(rng.uniform(0.08, 0.3), rng.uniform(1, 3)).turned(rng.normal(0, 0.1))
+
+
+def weed(rng: Generator) -> Mesh:
+    roots = np.c_[rng.normal(0, 0.15, (rng.integers(6, 20), 2))]
+    fronds = (
+        np.cumsum([(x, y, 0), *rng.normal((0.04, 0, 0.12), 0.07, (3, 3))], axis=0) for x, y in roots
+    )
+    return Mesh.joined(tube(frond, 0.012, 4) for frond in fronds)
+
+
+def fish(rng: Generator) -> Mesh:
+    body = ball(6).scaled((0.12, 0.02, 0.035))
+    return Mesh.joined(
+        body.turned(yaw=rng.normal(0, 0.3)).moved(rng.normal(0, (0.5, 0.3, 0.15)))
+        for _ in range(rng.integers(2, 25))
+    )
+
+
+SHAPES: dict[str, Shape] = {
+    shape.__name__: shape
+    for shape in (
+        *(person, tyre, can, bottle, box, sphere, rock, rubble, rope, chain, pipe),
+        *(propeller, valve, plate, frame, piling, weed, fish),
+    )
+}

@@ -1,0 +1,89 @@
+"""Seeded scenes and surveys."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.random import Generator
+
+from ..sonar import Annotation, Ping
+from .config import SimConfig
+from .draws import chance
+from .echoes import Echoes, hear
+from .floor import Floor
+from .mesh import Mesh
+from .receiver import Receiver
+from .scene import Scene
+from .sensor import Sensor
+from .targets import Target, target
+
+
+@dataclass(frozen=True, eq=False)
+class SimulatedPing:
+    ping: Ping
+    annotations: list[Annotation]
+    sensor: Sensor
+
+
+def record(rng: Generator, echoes: Echoes, sensor: Sensor, receiver: Receiver) -> SimulatedPing:
+    ping = Ping(receiver.record(rng, echoes.power), sensor.geometry)
+    return SimulatedPing(ping, echoes.annotations(receiver), sensor)
+
+
+class Simulator:
+    """The same seed always gives the same pings."""
+
+    def __init__(self, config: SimConfig | None = None) -> None:
+        self.config = config or SimConfig()
+        self._targets = [target(spec) for spec in self.config.targets]
+        self.classes = list(dict.fromkeys(each.label for each in self._targets))
+
+    def _draw_target(self, rng: Generator) -> tuple[Target, Mesh]:
+        chosen = self._targets[rng.integers(len(self._targets))]
+        return chosen, chosen.shape(rng)
+
+    def takes(self, seed: int | Sequence[int]) -> Iterator[SimulatedPing]:
+        """One scene of one random sonar, again and again, each time with another look."""
+        rng = np.random.default_rng(seed)
+        first = self._draw_target(rng)
+        sensor = Sensor.random(rng, self.config, first[1].extent.max())
+        scene = Scene(Floor.random(rng, sensor.length))
+        empty = chance(rng, self.config.empty_share)
+        scene.populate(rng, sensor, self.config, self._targets, None if empty else first)
+        for _ in range(rng.choice(3, p=(0.65, 0.25, 0.1))):
+            scene.add_wall(rng, sensor)
+        echoes = hear(scene, sensor)
+        while True:
+            yield record(rng, echoes, sensor, Receiver.random(rng, sensor.bins, sensor.beams))
+
+    def ping(self, seed: int | Sequence[int]) -> SimulatedPing:
+        return next(self.takes(seed))
+
+    def survey(self, seed: int, step: float) -> Iterator[SimulatedPing]:
+        """An endless straight run over one seabed, `step` metres a ping."""
+        rng = np.random.default_rng(seed)
+        sensor = Sensor.random(rng, self.config, self._draw_target(rng)[1].extent.max())
+        # Flown as a pilot would: low, with the beam's upper edge reaching past the last bin.
+        altitude = 0.17 * sensor.window[1]
+        tilt = math.asin(0.17) + 0.4 * sensor.aperture
+        sensor = replace(sensor, position=(0.0, 0.0, altitude), tilt=tilt)
+        floor = Floor.random(rng, sensor.length)
+        scene = Scene(replace(floor, reflectivity=max(floor.reflectivity, 0.05)))
+        receiver = Receiver.random(rng, sensor.bins, sensor.beams)
+        stocked = -sensor.length
+        for travelled in itertools.count(0.0, step):
+            # New objects are placed beyond the last bin, so none appears in mid-picture.
+            stocked = max(stocked, travelled - sensor.length)
+            while stocked < travelled + sensor.window[1]:
+                stocked += sensor.length
+                view = sensor.advanced(stocked)
+                scene.populate(rng, view, self.config, self._targets, self._draw_target(rng))
+            scene.bodies = [
+                body for body in scene.bodies if body.centre[0] + body.radius > travelled
+            ]
+            here = sensor.advanced(travelled)
+            yield record(rng, hear(scene, here), here, receiver)

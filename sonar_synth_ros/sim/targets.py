@@ -1,0 +1,69 @@
+"""Target classes: a built-in shape by name, or NAME=MESH_FILE."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.random import Generator
+
+from ..errors import SonarError
+from .mesh import Mesh
+from .shapes import SHAPES, Shape
+
+MESH_SUFFIXES = (".stl", ".obj", ".ply", ".glb")
+MAX_FACES = 2_000_000
+_SIZE_LIMITS = 0.02, 50.0
+
+
+@dataclass(frozen=True)
+class Target:
+    label: str
+    shape: Shape
+
+
+@dataclass(frozen=True)
+class _MeshShape:
+    mesh: Mesh
+
+    def __call__(self, rng: Generator) -> Mesh:
+        """As drawn or, at times, on its side; slightly tilted and resized."""
+        roll, pitch = rng.normal(0, 0.08, 2)
+        roll += rng.choice(4, p=(0.7, 0.1, 0.1, 0.1)) * math.pi / 2
+        return self.mesh.scaled(rng.uniform(0.9, 1.1)).turned(roll, pitch)
+
+
+def load_mesh(path: Path) -> Mesh:
+    """A mesh in metres, with z up (GLB is y up by its standard, and is turned)."""
+    import trimesh
+
+    if path.suffix.lower() not in MESH_SUFFIXES:
+        raise SonarError(f"{path}: a mesh file ends in {', '.join(MESH_SUFFIXES)}")
+    if not path.is_file():
+        raise SonarError(f"there is no mesh file {path}")
+    try:
+        loaded = trimesh.load_mesh(path, skip_materials=True)
+    except Exception as error:  # Each of trimesh's parsers fails in its own way.
+        raise SonarError(f"{path} cannot be read as a mesh: {error}") from None
+    if not 0 < len(loaded.faces) <= MAX_FACES:
+        raise SonarError(f"{path} has {len(loaded.faces)} triangles; 1 to {MAX_FACES} are needed")
+    mesh = Mesh.of(np.asarray(loaded.vertices, float), np.asarray(loaded.faces))
+    size = mesh.extent.max()
+    if not _SIZE_LIMITS[0] <= size <= _SIZE_LIMITS[1]:
+        raise SonarError(
+            f"{path} is {size:g} units long. Meshes are read in metres, and targets are "
+            f"{_SIZE_LIMITS[0]:g} to {_SIZE_LIMITS[1]:g} m long: export it in metres"
+        )
+    return mesh.turned(roll=math.pi / 2 * (path.suffix.lower() == ".glb")).grounded()
+
+
+def target(spec: str) -> Target:
+    label, _, source = (part.strip() for part in spec.partition("="))
+    source = source or label
+    if label and source in SHAPES:
+        return Target(label, SHAPES[source])
+    if label and "=" in spec:
+        return Target(label, _MeshShape(load_mesh(Path(source).expanduser())))
+    raise SonarError(f"target {spec!r} is neither NAME=MESH_FILE nor one of {', '.join(SHAPES)}")

@@ -1,0 +1,30 @@
+"""Pings, their geometry, intensity scaling and CFAR."""
+
+from .annotation import Annotation, Box, Detection
+from .canvas import Canvas, canvas_for
+from .cfar import Cfar
+from .geometry import FanGeometry, Geometry, PlainGeometry, PolarGeometry
+from .intensity import scale_intensity
+from .outline import find_fan
+from .ping import Ping, PingBuilder
+from .resample import draw_fan, from_polar, to_polar
+
+__all__ = [
+    "Annotation",
+    "Box",
+    "Canvas",
+    "Cfar",
+    "Detection",
+    "FanGeometry",
+    "Geometry",
+    "Ping",
+    "PingBuilder",
+    "PlainGeometry",
+    "PolarGeometry",
+    "canvas_for",
+    "draw_fan",
+    "find_fan",
+    "from_polar",
+    "scale_intensity",
+    "to_polar",
+]

@@ -1,0 +1,48 @@
+"""What is known to be in a frame, and what a detector found there."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+Box = tuple[float, float, float, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Annotation:
+    """A true object. Its box is (x0, y0, x1, y1) in the frame's pixels."""
+
+    label: str
+    box: Box
+    mask: np.ndarray | None = None
+    """Which pixels of the box it covers."""
+    difficult: bool = False
+    """Neither finding nor missing it counts."""
+    visibility: float = 1.0
+
+    @staticmethod
+    def from_mask(
+        label: str, mask: np.ndarray, *, difficult: bool = False, visibility: float = 1.0
+    ) -> Annotation:
+        x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
+        inside = mask[y : y + height, x : x + width].copy()
+        return Annotation(label, (x, y, x + width, y + height), inside, difficult, visibility)
+
+    def full_mask(self, shape: tuple[int, ...]) -> np.ndarray:
+        x0, y0, x1, y1 = map(round, self.box)
+        mask = np.zeros(shape, bool)
+        mask[y0:y1, x0:x1] = True if self.mask is None else self.mask
+        return mask
+
+
+@dataclass(frozen=True)
+class Detection:
+    """A found object. Bearing is positive to starboard; what is not known is None."""
+
+    label: str
+    score: float
+    box: Box
+    range_m: float | None = None
+    bearing_deg: float | None = None

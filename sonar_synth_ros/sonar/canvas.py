@@ -1,0 +1,58 @@
+"""The one geometry that every layout is brought to for a network."""
+
+from __future__ import annotations
+
+from functools import cached_property, lru_cache
+
+import cv2
+import numpy as np
+
+from .geometry import Geometry, Points, pixel_centres
+from .resample import Warp
+
+
+class Canvas:
+    """A Cartesian picture of fixed size that holds the whole ping, near edge at the bottom."""
+
+    def __init__(self, geometry: Geometry, shape: tuple[int, int]) -> None:
+        self.geometry = geometry
+        self.shape = shape
+        x0, y0, x1, y1 = geometry.bounds
+        self._centre = (x0 + x1) / 2, (y0 + y1) / 2
+        self._unit = max((x1 - x0) / shape[1], (y1 - y0) / shape[0])
+        shrink = self._unit / np.array(geometry.pixel_size)
+        self._sigma = 0.35 * np.sqrt(np.maximum(shrink**2 - 1, 0.01))
+
+    def to_input(self, cx: np.ndarray, cy: np.ndarray) -> Points:
+        x = self._centre[0] + (cx - self.shape[1] / 2) * self._unit
+        y = self._centre[1] - (cy - self.shape[0] / 2) * self._unit
+        return self.geometry.from_plane(x, y)
+
+    def from_input(self, px: np.ndarray, py: np.ndarray) -> Points:
+        x, y = self.geometry.to_plane(px, py)
+        return (
+            (x - self._centre[0]) / self._unit + self.shape[1] / 2,
+            (self._centre[1] - y) / self._unit + self.shape[0] / 2,
+        )
+
+    @cached_property
+    def _warp(self) -> Warp:
+        px, py = self.to_input(*pixel_centres(self.shape))
+        return Warp(px, py, self.geometry.covers(px, py))
+
+    @property
+    def valid(self) -> np.ndarray:
+        """Where the canvas shows the ping."""
+        return self._warp.valid
+
+    def draw(self, image: np.ndarray) -> np.ndarray:
+        """Resample, averaging first so that speckle does not alias."""
+        across, down = self._sigma
+        size = 2 * round(1.6 * across) + 1, 2 * round(1.6 * down) + 1
+        return self._warp(cv2.GaussianBlur(image, size, across, sigmaY=down))
+
+
+@lru_cache(maxsize=8)
+def canvas_for(geometry: Geometry, shape: tuple[int, int]) -> Canvas:
+    """A canvas whose tables are kept for the next ping of the same geometry."""
+    return Canvas(geometry, shape)

@@ -1,0 +1,129 @@
+"""Constant false-alarm rate detection along range."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+import cv2
+import numpy as np
+
+from ..errors import SonarError
+from ..options import CFAR_KINDS
+from .ping import Ping
+from .resample import from_polar, to_polar
+
+_POWER = (np.arange(256, dtype=np.float32) / 255) ** 2
+_MIN_LEVEL = 110
+
+
+def _false_alarm_rate(kind: str, factor: float, cells: int, rank: int) -> float:
+    """On exponential noise, for a threshold of `factor` times the estimate from `cells` cells."""
+    if kind == "ca":
+        return float((1 + factor / cells) ** -cells)
+    if kind == "os":
+        return math.prod((cells - i) / (cells - i + factor) for i in range(rank))
+    side = cells // 2
+    smallest = 2 * sum(
+        math.exp(math.log(math.comb(side - 1 + k, k)) - (side + k) * math.log(2 + factor / side))
+        for k in range(side)
+    )
+    return smallest if kind == "soca" else 2 * (1 + factor / side) ** -side - smallest
+
+
+@lru_cache(maxsize=64)
+def threshold_factor(kind: str, cells: int, false_alarm_rate: float, rank: int = 0) -> float:
+    """The multiple of the noise estimate that exponential noise passes at this rate."""
+    low, high = 1e-6, 1e12
+    for _ in range(50):
+        factor = math.sqrt(low * high)
+        too_low = _false_alarm_rate(kind, factor, cells, rank) > false_alarm_rate
+        low, high = (factor, high) if too_low else (low, factor)
+    return factor
+
+
+@dataclass(frozen=True)
+class Cfar:
+    """Cell counts are for both sides together. `rank` counts from the smallest, for `os` only.
+
+    Near the first and last bin only the side that fits is used, with its own factor, so the
+    false-alarm rate holds in every row.
+    """
+
+    kind: str = "soca"
+    train: int = 40
+    guard: int = 10
+    false_alarm_rate: float = 0.1
+    rank: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.kind not in CFAR_KINDS:
+            raise SonarError(f"CFAR kind {self.kind!r} is not one of {', '.join(CFAR_KINDS)}")
+        if not (2 <= self.train <= 254 and self.guard >= 0) or self.train % 2 or self.guard % 2:
+            raise SonarError("CFAR needs even cell counts: 2 to 254 to train, 0 or more to guard")
+        if not 0 < self.false_alarm_rate < 1:
+            raise SonarError("the CFAR false-alarm rate must lie between 0 and 1")
+        if self.rank is not None and not 1 <= self.rank <= self.train:
+            raise SonarError(f"the CFAR rank must lie between 1 and {self.train}")
+
+    def mask(self, ping: Ping) -> np.ndarray:
+        """255 on a ping's echoes, in its own pixels. Scaled values are taken as amplitudes."""
+        amplitude = to_polar(ping.scaled, ping.geometry)
+        hits = self.detect(cv2.LUT(amplitude, _POWER))
+        # In shadows and open water, noise stands out from its neighbours and is still no echo.
+        cv2.bitwise_and(hits, cv2.threshold(amplitude, _MIN_LEVEL, 255, cv2.THRESH_BINARY)[1], hits)
+        return from_polar(hits, ping.geometry, nearest=True)
+
+    def detect(self, power: np.ndarray) -> np.ndarray:
+        """255 where a cell of `power` (range bins by beams) passes its threshold."""
+        power = np.ascontiguousarray(power, np.float32)
+        bins = len(power)
+        if bins < 2:
+            raise SonarError("CFAR needs at least two range bins")
+        # Every row needs one whole side, so a short ping gets a smaller window.
+        guard = min(self.guard // 2, bins // 8)
+        side = min(self.train // 2, bins // 2 - guard)
+        reach = side + guard
+        before, after = -reach, guard + 1
+        zones = (
+            (0, reach, (after,)),
+            (reach, bins - reach, (before, after)),
+            (bins - reach, bins, (before,)),
+        )
+        test = self._test_order if self.kind == "os" else self._test_means
+        mask = np.empty(power.shape, np.uint8)
+        test(power, mask, side, [zone for zone in zones if zone[0] < zone[1]])
+        return mask
+
+    def _test_means(
+        self, power: np.ndarray, mask: np.ndarray, side: int, zones: list[Zone]
+    ) -> None:
+        # Row i holds the sum of the `side` rows from i on.
+        sums = cv2.boxFilter(power, -1, (1, side), anchor=(0, 0), normalize=False)
+        combine = {"ca": np.add, "soca": np.minimum, "goca": np.maximum}[self.kind]
+        for start, stop, offsets in zones:
+            sides = [sums[start + offset : stop + offset] for offset in offsets]
+            kind, cells = (self.kind, 2 * side) if len(sides) == 2 else ("ca", side)
+            factor = threshold_factor(kind, cells, self.false_alarm_rate)
+            threshold = combine(*sides) if len(sides) == 2 else sides[0].copy()
+            threshold *= factor / (cells if kind == "ca" else side)
+            cv2.compare(power[start:stop], threshold, cv2.CMP_GT, mask[start:stop])
+
+    def _test_order(
+        self, power: np.ndarray, mask: np.ndarray, side: int, zones: list[Zone]
+    ) -> None:
+        # A cell passes factor * (k-th smallest) exactly when k cells lie below cell / factor.
+        share = 0.75 if self.rank is None else self.rank / self.train
+        for start, stop, offsets in zones:
+            cells = side * len(offsets)
+            rank = max(1, round(share * cells))
+            limit = power[start:stop] / threshold_factor("os", cells, self.false_alarm_rate, rank)
+            below = np.zeros(limit.shape, np.uint8)
+            for shift in (offset + cell for offset in offsets for cell in range(side)):
+                below += (power[start + shift : stop + shift] < limit).view(np.uint8)
+            mask[start:stop] = (below >= rank).view(np.uint8) * 255
+
+
+# A run of rows, and where each of its training windows starts, relative to the cell under test.
+Zone = tuple[int, int, tuple[int, ...]]

@@ -1,0 +1,43 @@
+"""Samples of any type and gain to one 8-bit scale."""
+
+from __future__ import annotations
+
+import math
+
+import cv2
+import numpy as np
+
+from .geometry import FanGeometry, Geometry, pixel_centres
+
+_SAMPLES = 16_000
+_BLACK, _WHITE = 0.005, 0.999
+_MEDIAN_LEVEL = 0.3
+_GAMMA_LIMITS = 0.4, 1.5
+
+
+def scale_intensity(image: np.ndarray, geometry: Geometry | None = None) -> np.ndarray:
+    """Stretch between two quantiles, then bend so that the median is a dark grey.
+
+    A fan's surround is left out of the statistics. NaN becomes black.
+    """
+    step = max(1, math.isqrt(image.size // _SAMPLES))
+    sample = image[::step, ::step]
+    if isinstance(geometry, FanGeometry):
+        px, py = pixel_centres(geometry.shape)
+        sample = sample[geometry.covers(px[:, ::step], py[::step])]
+    sample = np.sort(sample[np.isfinite(sample)].astype(np.float32))
+    if not sample.size:
+        return np.zeros(image.shape, np.uint8)
+    low, median, high = (float(sample[int(q * sample.size)]) for q in (_BLACK, 0.5, _WHITE))
+    if high <= low:  # A small target on a noise-free background.
+        high = float(image[np.isfinite(image)].max())
+    if high <= low:
+        return np.zeros(image.shape, np.uint8)
+    level = min(max((median - low) / (high - low), 1e-3), 0.99)
+    gamma = float(np.clip(math.log(_MEDIAN_LEVEL) / math.log(level), *_GAMMA_LIMITS))
+
+    def curve(values: np.ndarray) -> np.ndarray:
+        unit = np.fmin(np.fmax((values.astype(np.float32) - low) / (high - low), 0), 1)
+        return (unit**gamma * 255 + 0.5).astype(np.uint8)
+
+    return cv2.LUT(image, curve(np.arange(256))) if image.dtype == np.uint8 else curve(image)

@@ -1,0 +1,96 @@
+"""One sonar frame, and how a bare picture becomes one."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..errors import SonarError
+from ..options import GeometryOptions
+from .geometry import FanGeometry, Geometry, PlainGeometry, PolarGeometry
+from .intensity import scale_intensity
+from .outline import find_fan, fits_inside
+
+MIN_SIDE, MAX_SIDE = 8, 16_384
+MAX_PIXELS = 2**25
+
+
+def check_size(height: int, width: int) -> None:
+    if min(height, width) < MIN_SIDE:
+        raise SonarError(f"a {width}x{height} frame is too small: sides start at {MIN_SIDE} pixels")
+    if max(height, width) > MAX_SIDE or height * width > MAX_PIXELS:
+        raise SonarError(
+            f"a {width}x{height} frame is too large: the limits are {MAX_SIDE} pixels a side "
+            f"and {MAX_PIXELS} in all"
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Ping:
+    """One channel of samples, laid out as they arrived."""
+
+    image: np.ndarray
+    geometry: Geometry
+
+    @cached_property
+    def scaled(self) -> np.ndarray:
+        """The image on the common 8-bit scale."""
+        return scale_intensity(self.image, self.geometry)
+
+
+class PingBuilder:
+    """Gives geometry to a stream of pictures that carry none."""
+
+    def __init__(self, options: GeometryOptions | None = None) -> None:
+        self._options = options or GeometryOptions()
+        self._last_fan: FanGeometry | None = None
+
+    def __call__(self, image: np.ndarray) -> Ping:
+        if image.ndim != 2 or image.dtype.kind not in "uif":
+            raise SonarError(f"expected a 2-D array of numbers, not {image.dtype} {image.shape}")
+        check_size(*image.shape)
+        return Ping(image, self._geometry(image))
+
+    def _geometry(self, image: np.ndarray) -> Geometry:
+        options = self._options
+        shape = image.shape[0], image.shape[1]
+        fov = None if options.fov is None else math.radians(options.fov)
+        near = None if options.near == "auto" else options.near
+        if options.layout == "plain":
+            return PlainGeometry(shape, near or "top", options.window)
+        if options.layout != "polar" and (fan := self._fan(image, near)):
+            return replace(fan, window=options.window, fov=fov, mirror=options.mirror)
+        if options.layout == "fan":
+            return replace(_filling(shape, near, fov), window=options.window, mirror=options.mirror)
+        return PolarGeometry.even(
+            shape, fov=fov, window=options.window, near=near or "top", mirror=options.mirror
+        )
+
+    def _fan(self, image: np.ndarray, near: str | None) -> FanGeometry | None:
+        fan = find_fan(image, near)
+        if fan is not None:
+            self._last_fan = fan
+        elif self._last_fan is not None and fits_inside(image, self._last_fan):
+            fan = self._last_fan  # A frame too dark to show the outline of the fans before it.
+        return fan
+
+
+def _filling(shape: tuple[int, int], near: str | None, fov: float | None) -> FanGeometry:
+    """A fan with no visible outline: its apex is mid-edge and its arc touches the far edge."""
+    if fov is None:
+        raise SonarError(
+            "no fan outline shows in the frame: give its aperture (fov) and near edge (near), "
+            "or choose another layout"
+        )
+    height, width = shape
+    near = near or "bottom"
+    apex, outer = {
+        "bottom": ((width / 2, height), height),
+        "top": ((width / 2, 0), height),
+        "left": ((0, height / 2), width),
+        "right": ((width, height / 2), width),
+    }[near]
+    return FanGeometry(shape, near, apex, 0.0, outer, fov / 2)

@@ -1,0 +1,95 @@
+"""Training crops from a canvas: the paper's flip, scale, rotation, translation and inversion."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from ..detect.losses import IGNORED
+from ..detect.outlines import outline_of
+from ..sonar import Annotation, Canvas, Ping
+from .recipe import Augmentation
+
+_ANGLES = np.linspace(0, 2 * np.pi, 32, endpoint=False)
+_ELLIPSE = (1 + np.c_[np.cos(_ANGLES), np.sin(_ANGLES)]) / 2
+# Targets cut off by the edge of the fan are common, so training takes more of them than scoring.
+_MIN_VISIBILITY = 0.25
+_MIN_IN_CROP = 0.7
+_MARGIN = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    image: np.ndarray
+    outlines: list[np.ndarray]
+    labels: list[int]
+
+
+def _edge_points(annotation: Annotation) -> np.ndarray:
+    """Round its mask or, without one, the ellipse in its box."""
+    low, high = np.reshape(annotation.box, (2, 2))
+    if annotation.mask is None:
+        return low + _ELLIPSE * (high - low)
+    contours, _ = cv2.findContours(
+        annotation.mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE
+    )
+    return low + np.concatenate(contours)[:, 0] + 0.5
+
+
+class Cropper:
+    """Cuts random crops from one labelled ping."""
+
+    def __init__(
+        self, canvas: Canvas, ping: Ping, annotations: Sequence[Annotation], classes: Sequence[str]
+    ) -> None:
+        self._image, self._valid = canvas.draw(ping.scaled), canvas.valid
+        self._objects = []
+        for each in annotations:
+            if each.label in classes:
+                partly_seen = _MIN_VISIBILITY <= each.visibility < 1
+                learnt = partly_seen or not each.difficult
+                points = np.column_stack(canvas.from_input(*_edge_points(each).T))
+                self._objects.append((points, classes.index(each.label) + 1 if learnt else IGNORED))
+
+    def _centre(self, rng: Generator, size: np.ndarray) -> np.ndarray:
+        """Mostly where an object stays whole in the crop; else anywhere on the ping."""
+        learnt = [points for points, label in self._objects if label != IGNORED]
+        if learnt and rng.random() < 0.8:
+            points = learnt[rng.integers(len(learnt))]
+            low, high = points.min(axis=0), points.max(axis=0)
+            centre = (low + high) / 2 + rng.uniform(-0.45, 0.45, 2) * np.maximum(size - high + low, 0)
+        else:
+            tries = rng.integers(self._valid.shape[::-1], size=(16, 2))
+            centre = tries[self._valid[tries[:, 1], tries[:, 0]].argmax()]
+        reach = np.maximum(np.array(self._valid.shape[::-1]) - 0.8 * size, 0) / 2
+        middle = np.array(self._valid.shape[::-1]) / 2
+        return np.clip(centre, middle - reach, middle + reach).round()
+
+    def crop(self, rng: Generator, shape: tuple[int, int], settings: Augmentation) -> Sample:
+        size = np.array(shape[::-1])
+        # Some crops are not resampled, so that they are as sharp as a canvas in use.
+        strength = float(rng.random() < 0.6)
+        scale = settings.scale ** (strength * rng.uniform(-0.7, 1))
+        angle = np.radians(strength * settings.rotation_deg * rng.uniform(-1, 1))
+        linear = scale * np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+        linear[0] *= -1 if rng.random() < settings.flip else 1
+        offset = size / 2 - linear @ self._centre(rng, size / scale)
+
+        image = self._image
+        if rng.random() < settings.invert:
+            image = (255 - image) * self._valid
+        between_centres = np.c_[linear, offset + linear @ (0.5, 0.5) - 0.5]
+        sample = Sample(cv2.warpAffine(image, between_centres, shape[::-1]), [], [])
+        for points, label in self._objects:
+            moved = points @ linear.T + offset
+            inside = ((moved >= -_MARGIN) & (moved <= size + _MARGIN)).all(axis=1)
+            if inside.any():
+                outline = outline_of(moved[inside])
+                outline[:4] += (-_MARGIN, -_MARGIN, _MARGIN, _MARGIN)
+                sample.outlines.append(outline)
+                sample.labels.append(label if inside.mean() >= _MIN_IN_CROP else IGNORED)
+        return sample

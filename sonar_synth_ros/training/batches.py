@@ -1,0 +1,106 @@
+"""Batches for the detector. Each is fixed by the seed and its step, so training resumes exactly."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch.utils.data import DataLoader, Dataset
+
+from ..detect.losses import PADDING
+from ..errors import SonarError
+from ..io.labelled import LabelledFrame, class_name, read_labelled
+from ..options import GeometryOptions
+from ..sim import Simulator
+from ..sonar import Canvas, PingBuilder, PolarGeometry, canvas_for
+from .augment import Cropper, Sample
+from .recipe import DetectorRecipe
+
+Batch = tuple[torch.Tensor, ...]
+_BLOCK_STEPS = 12
+_LOOKS, _CROPS = 2, 2
+# Keeps training scenes apart from those of `simulate` and of the model card.
+_STREAM = 1
+
+
+def _stacked(samples: list[Sample]) -> Batch:
+    """Learnt objects come first in each row, then ignored ones, then padding."""
+    slots = max(1, *(len(sample.labels) for sample in samples))
+    outlines = np.tile(np.array([0, 0, 32, 32, 0, 0, 0, 0], np.float32), (len(samples), slots, 1))
+    labels = np.full((len(samples), slots), PADDING)
+    for row, sample in enumerate(samples):
+        for slot, index in enumerate(np.argsort(sample.labels)[::-1]):
+            outlines[row, slot], labels[row, slot] = sample.outlines[index], sample.labels[index]
+    images = np.stack([sample.image for sample in samples])[:, None]
+    return tuple(map(torch.from_numpy, (images, outlines, labels)))
+
+
+class DetectorBatches(Dataset[list[Batch]]):
+    """Made in blocks of steps, since each scene gives several crops that are spread over them."""
+
+    def __init__(self, recipe: DetectorRecipe) -> None:
+        self._recipe = recipe
+        labelled = recipe.labelled
+        self._labelled_share = labelled.share if labelled else 0.0
+        self.simulator = Simulator(recipe.simulation) if self._labelled_share < 1 else None
+        self.classes = list(self.simulator.classes) if self.simulator else []
+        self._frames: list[LabelledFrame] = []
+        if labelled:
+            self._geometry = GeometryOptions(**labelled.geometry)  # type: ignore[arg-type]
+            for folder in map(Path, labelled.folders):
+                self._frames += read_labelled(
+                    folder, label_format=labelled.format, renames=labelled.map
+                )
+            present = {each.label for frame in self._frames for each in frame.annotations}
+            wanted = set(map(class_name, labelled.classes)) or present
+            if not wanted or wanted - present:
+                missing = ", ".join(sorted(wanted - present)) or "objects"
+                raise SonarError(f"the labels have no {missing}; they have {sorted(present)}")
+            self.classes += sorted(wanted - set(self.classes))
+
+    def _simulated(self, rng: Generator, simulator: Simulator) -> Iterator[Cropper]:
+        seed = [_STREAM, int(rng.integers(2**62))]
+        takes = list(itertools.islice(simulator.takes(seed), _LOOKS))
+        sensor = takes[0].sensor
+        geometry = sensor.geometry
+        if rng.random() < self._recipe.augmentation.wrong_geometry:
+            fov = min(sensor.fov * rng.uniform(0.65, 1.5), 2.6)
+            near = rng.uniform(0, 0.25)
+            geometry = PolarGeometry.even(geometry.shape, fov=fov, window=(near, 1))
+        canvas = Canvas(geometry, self._recipe.canvas)
+        return (Cropper(canvas, take.ping, take.annotations, self.classes) for take in takes)
+
+    def _labelled(self, rng: Generator) -> Iterator[Cropper]:
+        for index in rng.integers(len(self._frames), size=_LOOKS):
+            frame = self._frames[index]
+            ping = frame.ping(PingBuilder(self._geometry))
+            canvas = canvas_for(ping.geometry, self._recipe.canvas)
+            yield Cropper(canvas, ping, frame.annotations, self.classes)
+
+    def __getitem__(self, block: int) -> list[Batch]:
+        recipe = self._recipe
+        rng = np.random.default_rng([recipe.seed, block])
+        samples: list[Sample] = []
+        while len(samples) < _BLOCK_STEPS * recipe.batch:
+            if self.simulator and rng.random() >= self._labelled_share:
+                croppers = self._simulated(rng, self.simulator)
+            else:
+                croppers = self._labelled(rng)
+            for cropper in croppers:
+                samples += (cropper.crop(rng, recipe.crop, recipe.augmentation) for _ in range(_CROPS))
+        order = rng.permutation(_BLOCK_STEPS * recipe.batch).reshape(_BLOCK_STEPS, -1)
+        return [_stacked([samples[index] for index in row]) for row in order]
+
+    def from_step(self, step: int, workers: int) -> Iterator[Batch]:
+        blocks = range(step // _BLOCK_STEPS, -(-self._recipe.steps // _BLOCK_STEPS))
+        loader = DataLoader(self, None, sampler=blocks, num_workers=workers, worker_init_fn=_alone)
+        return itertools.islice(itertools.chain.from_iterable(loader), step % _BLOCK_STEPS, None)
+
+
+def _alone(_worker: int) -> None:
+    cv2.setNumThreads(0)

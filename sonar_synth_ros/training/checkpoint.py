@@ -1,0 +1,60 @@
+"""Training state in one safetensors file, replaced whole so that a kill never tears it."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+
+from ..errors import SonarError
+
+FORMAT = 1
+History = dict[str, list[float]]
+
+
+def save_checkpoint(
+    path: Path,
+    network: torch.nn.Module,
+    optimisers: Sequence[torch.optim.Optimizer],
+    history: History,
+) -> None:
+    tensors = {f"network/{name}": value for name, value in network.state_dict().items()}
+    tensors |= {f"history/{name}": torch.tensor(values) for name, values in history.items()}
+    for number, optimiser in enumerate(optimisers):
+        for index, state in optimiser.state_dict()["state"].items():
+            tensors |= {f"{number}/{index}/{name}": value for name, value in state.items()}
+    stored = {name: value.cpu().contiguous() for name, value in tensors.items()}
+    partial = path.with_suffix(".partial")
+    with partial.open("wb") as file:
+        file.write(save(stored, {"format": json.dumps(FORMAT)}))
+        os.fsync(file.fileno())
+    partial.replace(path)
+
+
+def load_checkpoint(
+    path: Path, network: torch.nn.Module, optimisers: Sequence[torch.optim.Optimizer]
+) -> History:
+    """Restores the network and optimisers, and returns the losses of every step taken."""
+    groups: dict[str, dict[str, torch.Tensor]] = {}
+    try:
+        with safe_open(path, "pt") as file:
+            for key in file.keys():  # noqa: SIM118 (not a dict)
+                group, _, name = key.partition("/")
+                groups.setdefault(group, {})[name] = file.get_tensor(key)
+    except SafetensorError as error:
+        raise SonarError(f"{path} is damaged ({error}): remove it to start again") from None
+    network.load_state_dict(groups["network"])
+    for number, optimiser in enumerate(optimisers):
+        parameters = [each for group in optimiser.param_groups for each in group["params"]]
+        for key, value in groups[str(number)].items():
+            index, _, name = key.partition("/")
+            parameter = parameters[int(index)]
+            # Fused optimisers need each state in its parameter's memory layout.
+            like = torch.empty_like(parameter) if value.shape == parameter.shape else value
+            optimiser.state[parameter][name] = like.copy_(value).to(parameter.device)
+    return {name: values.tolist() for name, values in groups["history"].items()}

@@ -1,0 +1,64 @@
+"""Everything that decides a detector's weights."""
+
+from __future__ import annotations
+
+from typing import Annotated, Literal
+
+from pydantic import Field, field_validator
+
+from ..options import GeometryOptions
+from ..settings import Settings
+from ..sim.config import Share, SimConfig
+
+Side = Annotated[int, Field(ge=96, le=2048, multiple_of=32)]
+
+
+class Augmentation(Settings):
+    """Translation comes from where the crop falls."""
+
+    flip: Share = 0.5
+    invert: Share = 0.0
+    scale: float = Field(1.3, ge=1, le=3)
+    rotation_deg: float = Field(12, ge=0, le=180)
+    wrong_geometry: Share = 0.12
+    """The share of simulated scenes drawn with a wrong aperture, as when none is given."""
+
+
+class Labelled(Settings):
+    folders: tuple[str, ...] = Field(min_length=1)
+    format: Literal["auto", "coco", "voc", "yolo", "masks"] = "auto"
+    map: dict[str, str] = {}
+    classes: tuple[str, ...] = ()
+    """Those to learn; none means all."""
+    geometry: dict[str, str | float | bool | None] = {}
+    share: float = Field(1.0, gt=0, le=1)
+    """Of the training pictures; the rest are simulated."""
+
+    @field_validator("geometry")
+    @classmethod
+    def _known_options(cls, geometry: dict[str, object]) -> dict[str, object]:
+        if unknown := geometry.keys() - {option.name for option in GeometryOptions.declared()}:
+            raise ValueError(f"{unknown.pop()} is no geometry option")
+        return geometry
+
+
+class DetectorRecipe(Settings):
+    preset: Literal["fast", "paper", "resnet18", "resnet50"] = "fast"
+    imagenet: bool = True
+    """Whether a ResNet starts from ImageNet weights."""
+    start_from: str | None = None
+    """A model of the same preset to fine-tune."""
+    canvas: tuple[Side, Side] = (320, 512)
+    crop: tuple[Side, Side] = (224, 192)
+    steps: int = Field(4000, ge=1)
+    batch: int = Field(16, ge=1, le=1024)
+    optimiser: Literal["muon", "adam"] = "muon"
+    learning_rate: float = Field(2e-3, gt=0)
+    decay: Literal["linear", "exponential"] = "linear"
+    weight_decay: float = Field(0.05, ge=0)
+    seed: int = Field(0, ge=0)
+    augmentation: Augmentation = Augmentation()
+    simulation: SimConfig = SimConfig()
+    labelled: Labelled | None = None
+    test_scenes: int = Field(500, ge=0)
+    """Unseen simulated scenes that the finished model is scored on, for its card."""
