@@ -14,8 +14,8 @@ from torchvision.models.detection.rpn import RPNHead
 from torchvision.ops import roi_align
 
 from .backbones import Backbone, ResNetPyramid, Slim, ThreeConvolutions
+from .heads import ROI_SIZE, CloseUpHead, Head
 
-_ROI_SIZE = 7
 _CANDIDATES, PROPOSALS = 192, 32
 _PROPOSAL_IOU, _DETECTION_IOU, _CONTAINED = 0.6, 0.3, 0.7
 _MAX_GROWTH = math.log(16)
@@ -24,6 +24,7 @@ _MAX_GROWTH = math.log(16)
 class Regions(NamedTuple):
     """The first stage's output: one objectness and four offsets for every anchor."""
 
+    pixels: Tensor
     features: list[Tensor]
     anchors: Tensor
     objectness: Tensor
@@ -78,7 +79,7 @@ def _survivors(clashes: Tensor) -> Tensor:
 class FasterRcnn(nn.Module):
     """Takes canvases (batch, 1, height, width) of 0 to 255, with sides divisible by 32."""
 
-    def __init__(self, backbone: Backbone, head: nn.Module, head_width: int, classes: int) -> None:
+    def __init__(self, backbone: Backbone, head: Head, classes: int) -> None:
         super().__init__()
         self.backbone = backbone
         single = len(backbone.strides) == 1
@@ -90,54 +91,59 @@ class FasterRcnn(nn.Module):
         self.head = head
         # Background and the classes; four offsets; four corner cuts.
         self._outputs = [classes + 1, 4, 4]
-        self.predictor = nn.Linear(head_width, sum(self._outputs))
+        self.predictor = nn.Linear(head.width, sum(self._outputs))
         nn.init.normal_(self.predictor.weight, std=0.01)
         nn.init.zeros_(self.predictor.bias)
 
     def regions(self, images: Tensor) -> Regions:
-        features = self.backbone((images - 64) / 64)
+        pixels = (images - 64) / 64
+        features = self.backbone(pixels)
         objectness, offsets = (
             torch.cat([each.permute(0, 2, 3, 1).flatten(1) for each in levels], 1).float()
             for levels in self.rpn(features)
         )
         one_image = ImageList(images[:1], [(images.shape[2], images.shape[3])])
         anchors = self.anchor_generator(one_image, [level[:1].float() for level in features])[0]
-        return Regions(features, anchors, objectness, offsets.unflatten(1, (-1, 4)))
+        return Regions(pixels, features, anchors, objectness, offsets.unflatten(1, (-1, 4)))
 
-    def propose(self, regions: Regions, count: int = PROPOSALS) -> Tensor:
-        """The `count` best distinct boxes, from the best anchor of each cell."""
+    def propose(self, regions: Regions, count: int = PROPOSALS) -> tuple[Tensor, Tensor]:
+        """The `count` best distinct boxes, from each cell's best anchor, and their objectness."""
         scores, shapes = regions.objectness.unflatten(1, (-1, self._per_cell)).max(-1)
         scores, cells = scores.topk(min(_CANDIDATES, scores.shape[1]))
         chosen = cells * self._per_cell + shapes.gather(1, cells)
         boxes = decode(take(regions.offsets, chosen), regions.anchors[chosen])
-        scores = scores + 1000 * _survivors(box_iou(boxes, boxes) > _PROPOSAL_IOU)
-        return take(boxes, scores.topk(count).indices)
+        best = (
+            (scores + 100 * _survivors(box_iou(boxes, boxes) > _PROPOSAL_IOU)).topk(count).indices
+        )
+        return take(boxes, best), scores.gather(1, best)
 
-    def classify(self, features: list[Tensor], boxes: Tensor) -> tuple[Tensor, ...]:
+    def classify(self, regions: Regions, boxes: Tensor) -> tuple[Tensor, ...]:
         """The second stage: class logits, box offsets and corner cuts for each box."""
         batch, count, _ = boxes.shape
         image = torch.arange(batch, device=boxes.device, dtype=boxes.dtype)
         rois = torch.cat([image[:, None, None].expand(-1, count, 1), boxes], -1).flatten(0, 1)
         strides = self.backbone.strides
         pooled, *coarser = (
-            roi_align(level.float(), rois, _ROI_SIZE, 1 / stride, sampling_ratio=1, aligned=True)
-            for level, stride in zip(features, strides, strict=True)
+            roi_align(level.float(), rois, ROI_SIZE, 1 / stride, sampling_ratio=1, aligned=True)
+            for level, stride in zip(regions.features, strides, strict=True)
         )
         # Every level is pooled and one is picked, since sorting boxes by level varies in shape.
         side = ((rois[:, 3] - rois[:, 1]) * (rois[:, 4] - rois[:, 2])).sqrt()[:, None, None, None]
         for level, stride in zip(coarser, strides[1:], strict=True):
             pooled = torch.where(side > 4 * stride, level, pooled)
-        outputs = self.predictor(self.head(pooled)).float().unflatten(0, (batch, count))
+        vectors = self.head(pooled, regions.pixels, rois)
+        outputs = self.predictor(vectors).float().unflatten(0, (batch, count))
         logits, offsets, cuts = outputs.split(self._outputs, -1)
         return logits, offsets * 0.2, cuts * 0.2 + 0.3
 
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Outlines (box and corner cuts), scores and class indices. A suppressed row scores 0."""
         regions = self.regions(images)
-        proposals = self.propose(regions)
-        logits, offsets, cuts = self.classify(regions.features, proposals)
+        proposals, objectness = self.propose(regions)
+        logits, offsets, cuts = self.classify(regions, proposals)
         scores, classes = logits.softmax(-1)[..., 1:].max(-1)
-        scores, order = scores.topk(PROPOSALS)
+        # Both stages must agree.
+        scores, order = (scores * objectness.sigmoid()).sqrt().topk(PROPOSALS)
         outlines = take(torch.cat([decode(offsets, proposals), cuts.clamp(0, 1)], -1), order)
         boxes = outlines[..., :4]
         smaller = _area(boxes)[:, :, None].minimum(_area(boxes)[:, None])
@@ -149,12 +155,11 @@ class FasterRcnn(nn.Module):
 
 def build_network(preset: str, classes: int, *, imagenet: bool = False) -> FasterRcnn:
     """`imagenet` downloads a ResNet's pretrained weights; the other presets have none."""
-    backbone: Backbone
+    if preset == "fast":
+        return FasterRcnn(Slim(), CloseUpHead(Slim.channels, 160), classes)
     if preset == "paper":
-        backbone = ThreeConvolutions()
-        inputs = backbone.channels * _ROI_SIZE**2
-        head = nn.Sequential(nn.Flatten(), nn.Linear(inputs, 200), nn.ReLU())
-        return FasterRcnn(backbone, head, 200, classes)
-    backbone, width = (Slim(), 160) if preset == "fast" else (ResNetPyramid(preset, imagenet), 512)
-    head = TwoMLPHead(backbone.channels * _ROI_SIZE**2, width)
-    return FasterRcnn(backbone, head, width, classes)
+        inputs = ThreeConvolutions.channels * ROI_SIZE**2
+        layers = nn.Sequential(nn.Flatten(), nn.Linear(inputs, 200), nn.ReLU())
+        return FasterRcnn(ThreeConvolutions(), Head(layers, 200), classes)
+    head = Head(TwoMLPHead(ResNetPyramid.channels * ROI_SIZE**2, 512), 512)
+    return FasterRcnn(ResNetPyramid(preset, imagenet), head, classes)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ctypes
 import importlib.util
-import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -12,14 +11,11 @@ import numpy as np
 import onnxruntime
 
 from ..errors import SonarError
+from ..parallel import cores
 from .model import GRAPH, Model
 
 Runtime = Callable[[np.ndarray], Sequence[np.ndarray]]
 """From one 8-bit canvas to its outlines, scores and classes."""
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def onnx_session(graph: Path, *, spin: bool = False) -> onnxruntime.InferenceSession:

@@ -58,7 +58,9 @@ def read_yolo(path: Path, shape: tuple[int, int], names: dict[int, str]) -> list
         except ValueError:
             usable = False
         if not usable:
-            raise ValueError(f"line {number} is not 'class x y width height' in shares of 1: {line}")
+            raise ValueError(
+                f"line {number} is not 'class x y width height' in shares of 1: {line}"
+            )
         if len(points) == 2:
             low, high = points[0] - points[1] / 2, points[0] + points[1] / 2
         else:
@@ -81,7 +83,9 @@ def read_mask(path: Path, shape: tuple[int, int]) -> list[Annotation]:
     annotations = []
     for value in present:
         label = str(value) if grey else f"#{value:06x}"
-        count, patches, boxes, _ = cv2.connectedComponentsWithStats((values == value).view(np.uint8))
+        count, patches, boxes, _ = cv2.connectedComponentsWithStats(
+            (values == value).view(np.uint8)
+        )
         for index in range(1, count):
             x, y, width, height = boxes[index, :4].tolist()
             inside = patches[y : y + height, x : x + width] == index

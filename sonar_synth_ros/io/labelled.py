@@ -63,7 +63,9 @@ def _coco_frames(source: Path) -> list[LabelledFrame]:
     candidates = [source] if source.is_file() else files_in(source, (".json",))
     files = [path for path in candidates if path == source or b'"images"' in path.read_bytes()]
     if len(files) > 1:
-        raise SonarError(f"{source} holds several COCO files: name one of {[f.name for f in files]}")
+        raise SonarError(
+            f"{source} holds several COCO files: name one of {[f.name for f in files]}"
+        )
     frames = []
     for path in files:
         with _blaming(path):
@@ -119,7 +121,9 @@ def _mended(frame: LabelledFrame, renames: Mapping[str, str] | None) -> Iterator
             _log.warning("%s: a box with no area is left out: %s", frame.path.name, annotation.box)
             continue
         if x0 > x1 or y0 > y1:
-            _log.warning("%s: swapped corners are put in order: %s", frame.path.name, annotation.box)
+            _log.warning(
+                "%s: swapped corners are put in order: %s", frame.path.name, annotation.box
+            )
         box = min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1)
         yield replace(annotation, label=class_name(annotation.label, renames), box=box)
 

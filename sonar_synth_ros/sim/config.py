@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 from ..settings import Settings
 
 Count = Annotated[int, Field(ge=0, le=40)]
+Span = Annotated[float, Field(ge=0.01, le=1)]
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -19,6 +20,9 @@ class SimConfig(Settings):
     """Built-in shapes, or NAME=MESH_FILE."""
     targets_per_scene: tuple[Count, Count] = (1, 4)
     clutter_per_scene: tuple[Count, Count] = (0, 9)
+    strays_per_scene: tuple[Count, Count] = (0, 2)
+    target_span: tuple[Span, Span] = (0.08, 0.45)
+    """Unless the range is fixed, it is chosen so that a target is this share of it."""
     empty_share: Share = 0.08
     mid_water_share: Share = 0.2
     fov: float | None = Field(None, ge=25, le=130)
@@ -30,7 +34,8 @@ class SimConfig(Settings):
     def _ordered(self) -> SimConfig:
         if self.range and not 0 <= self.range[0] < self.range[1] <= 200:
             raise ValueError("range must rise, between 0 and 200 m")
-        for low, high in (self.targets_per_scene, self.clutter_per_scene):
+        counts = self.targets_per_scene, self.clutter_per_scene, self.strays_per_scene
+        for low, high in (*counts, self.target_span):
             if low > high:
-                raise ValueError(f"the count [{low}, {high}] must not fall")
+                raise ValueError(f"the pair [{low}, {high}] must not fall")
         return self

@@ -17,6 +17,7 @@ from .sensor import Sensor
 
 _MIN_SLICES = 180
 _MIN_VISIBILITY = 0.5
+_CELLS_TO_SHOW = 600
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +30,9 @@ class Echoes:
     def annotations(self, receiver: Receiver) -> list[Annotation]:
         """A target that is mostly out of sight, or drowned by noise and other echoes, is difficult."""
         heard = (
-            found if lead > receiver.masking(self.power, found.box) else replace(found, visibility=0)
+            found
+            if lead > receiver.masking(self.power, found.box)
+            else replace(found, visibility=0)
             for found, lead in self.targets
         )
         return [replace(each, difficult=each.visibility < _MIN_VISIBILITY) for each in heard]
@@ -74,5 +77,7 @@ def hear(scene: Scene, sensor: Sensor) -> Echoes:
         visibility = min(in_view, tally[index, raster.SEEN] / tally[index, raster.COVERED])
         found = Annotation.from_mask(body.label, mask, visibility=float(visibility))
         own = tally[index, raster.ENERGY] / slices / cells
-        targets.append((found, own - (power[mask].mean() - own) / 2))
+        # Speckle averages out over many cells, so a small target must be louder to show.
+        plain = own / max(1, math.sqrt(_CELLS_TO_SHOW / cells))
+        targets.append((found, plain - (power[mask].mean() - own) / 2))
     return Echoes(power, targets)

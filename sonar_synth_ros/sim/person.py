@@ -34,7 +34,9 @@ def _leg(rng: Generator, side: int, pose: str, girth: float, fins: bool) -> list
     }[pose]
     turn = rotation(side * spread, swing) @ rotation(yaw=side * rng.uniform(0, 0.9))
     hip = np.array([0, side * 0.095, 0])
-    leg, ankle, shin = _limb(hip, turn, min(knee, 1.5), 0.43, np.array([0.09, 0.062, 0.045]) * girth)
+    leg, ankle, shin = _limb(
+        hip, turn, min(knee, 1.5), 0.43, np.array([0.09, 0.062, 0.045]) * girth
+    )
     if fins:
         blade = cuboid((0.025, 0.2, 0.5)).moved((0, 0, -0.5))
         return [leg, Mesh.of(blade.vertices @ shin.T + ankle, blade.faces)]
@@ -66,7 +68,8 @@ def person(rng: Generator, pose: str | None = None) -> Mesh:
         parts.append(_arm(rng, side, pose, girth))
     if diver:
         parts.append(tube([(-0.21, 0, 0), (-0.21, 0, 0.5)], 0.09).brightened(rng.uniform(1, 4)))
-    body = Mesh.joined(parts).scaled(rng.uniform(1.5, 1.95) / 1.75)
+    # Clothes and wet suits hold air too, so a body is louder than bare rubber or stone.
+    body = Mesh.joined(parts).brightened(3).scaled(rng.uniform(1.5, 1.95) / 1.75)
     if pose == "standing":
         return body.turned(rng.normal(0, 0.05), rng.normal(0.08, 0.12))
     if pose == "swimming":

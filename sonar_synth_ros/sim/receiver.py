@@ -51,6 +51,9 @@ class Receiver:
     gain: np.ndarray
     blur: tuple[float, float]
     """Across beams and along range, in cells."""
+    defocus: np.ndarray | None
+    """For each range bin, the share of its echo that is smeared over `defocus_beams`."""
+    defocus_beams: int
     side_lobes: float
     near_lobes: float
     ghost: float
@@ -69,13 +72,17 @@ class Receiver:
         falling = np.exp(rng.normal(-0.3, 0.6) * np.linspace(-1, 1, bins))
         edges = np.exp(-rng.uniform(0, 1.2) * np.linspace(-1, 1, beams) ** 2)
         stripes = np.exp(log_uniform(rng, 0.02, 0.25) * rng.normal(size=beams))
+        resolved_beams = log_uniform(rng, 80, 260)
+        out_of_focus = np.clip(1.5 - np.linspace(0, 1, bins) / rng.uniform(0.15, 0.4), 0, 0.9)
         logarithmic = chance(rng, 0.6)
         return Receiver(
             noise=noise,
             noise_floor=noise * _noise_floor(rng, bins, beams),
             gain=np.outer(falling.astype(np.float32), (edges * stripes).astype(np.float32)),
-            blur=(log_uniform(rng, 0.45, 1.5), log_uniform(rng, 0.45, 1.4)),
-            side_lobes=decibels(rng, -30, -8),
+            blur=(max(0.45, beams / resolved_beams / 2.355), log_uniform(rng, 0.45, 1.4)),
+            defocus=out_of_focus[:, None].astype(np.float32) if chance(rng, 0.25) else None,
+            defocus_beams=2 * round(beams * rng.uniform(0.01, 0.045)) + 1,
+            side_lobes=decibels(rng, -32, -11),
             near_lobes=decibels(rng, -28, -10),
             ghost=decibels(rng, -28, -12) if chance(rng, 0.4) else 0.0,
             ghost_delay=1 + int(bins * rng.uniform(0.02, 0.4)),
@@ -88,10 +95,12 @@ class Receiver:
         )
 
     def masking(self, power: np.ndarray, box: Box) -> float:
-        """The noise and side lobes that an echo in this box competes with."""
+        """The noise, ghosts and side lobes that an echo in this box competes with."""
         x0, y0, x1, y1 = map(round, box)
         noise = self.noise_floor[y0:y1, x0:x1].mean() / self.gain[y0:y1, x0:x1].mean()
-        return float(noise + self.side_lobes * power[y0:y1].mean())
+        earlier = power[max(0, y0 - self.ghost_delay) : max(0, y1 - self.ghost_delay), x0:x1]
+        ghost = 2 * self.ghost * earlier.sum() / ((y1 - y0) * (x1 - x0))
+        return float(noise + ghost + self.side_lobes * power[y0:y1].mean())
 
     def record(self, rng: Generator, power: np.ndarray) -> np.ndarray:
         """The 8-bit picture of these echoes, with fresh speckle."""
@@ -102,6 +111,8 @@ class Receiver:
             self.noise * rng.lognormal(3, 1, motes)
         )
         power = cv2.GaussianBlur(power, (0, 0), self.blur[0], sigmaY=self.blur[1])
+        if self.defocus is not None:
+            power += self.defocus * (cv2.blur(power, (self.defocus_beams, 1)) - power)
         lobes = cv2.blur(power, (beams // 16 * 2 + 1, 1))
         power[self.ghost_delay :] += self.ghost * (power + lobes)[: -self.ghost_delay]
         power += self.near_lobes * lobes + self.side_lobes * power.mean(axis=1, keepdims=True)

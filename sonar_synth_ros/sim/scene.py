@@ -20,9 +20,10 @@ from .sensor import Sensor
 from .shapes import SHAPES
 from .targets import Target
 
-_CLUTTER_VARIANTS = 200
+_CLUTTER_VARIANTS = 400
 _CLUTTER_WEIGHTS = {
-    "rock": 4, "rubble": 3, "can": 3, "bottle": 3, "box": 3, "pipe": 3, "chain": 2, "propeller": 2,
+    "rock": 4, "rubble": 3, "can": 3, "bottle": 3, "box": 3, "pipe": 3, "chain": 3, "propeller": 2,
+    "junk": 4,
     "rope": 1, "sphere": 1, "valve": 1, "plate": 1, "frame": 1, "piling": 1, "weed": 1, "fish": 1,
 }  # fmt: skip
 _SPRAWLING = ("chain", "rope", "pipe", "rubble", "fish")
@@ -50,9 +51,9 @@ class Material(NamedTuple):
             falloff=rng.uniform(0.2, 2),
             glint=diffuse * decibels(rng, -8, 10),
             glint_sharpness=log_uniform(rng, 6, 60),
-            mottle=rng.uniform(0.1, 1),
+            mottle=rng.uniform(0.1, 1.2),
             mottle_cells=log_uniform(rng, 12, 60) / size,
-            ringing=decibels(rng, -16, -4) if chance(rng, 0.2) else 0.0,
+            ringing=decibels(rng, -16, -4) if chance(rng, 0.25) else 0.0,
             inner_echo=decibels(rng, -18, -4) if chance(rng, 0.35) else 0.0,
             inner_delay=size * rng.uniform(0.05, 0.35),
         )
@@ -97,13 +98,19 @@ class Scene:
         radius, tries = float(extent[:2].max() / 2), 40
         ground_range = rng.uniform(0.7 * sensor.window[0], sensor.window[1], tries)
         bearing = rng.uniform(-0.5, 0.5, tries) * sensor.fov
+        if chance(rng, 0.12):  # Cut by the edge of the fan.
+            bearing = np.sign(bearing) * (
+                sensor.fov / 2 + rng.uniform(-0.6, 0.4) * radius / ground_range
+            )
         lift = rng.uniform(0, sensor.position[2], tries) * mid_water
         centres = np.c_[
             sensor.position[0] + ground_range * np.cos(bearing),
             sensor.position[1] + ground_range * np.sin(bearing),
             lift + 0.7 * extent[2],
         ]
-        free = sensor.sees(centres, 0.55 if label else 0.8) & (ground_range > 2.5 * radius)
+        free = sensor.sees(centres, 0.55 if label else 0.8, 0.4 * radius) & (
+            ground_range > 2.5 * radius
+        )
         for other in self.bodies:
             gap = (radius + other.radius) * (0.85 if label or other.label else 0.4)
             free &= np.hypot(*(centres - other.centre)[:, :2].T) > gap
@@ -113,7 +120,11 @@ class Scene:
         x, y, _ = centres[choice]
         sunk = extent[2] * rng.uniform(0, 0.4 if shape in ("rock", "rubble") else 0.12)
         z = layer_at(self.floor.tiles, self.floor.placement, 0, x, y) + lift[choice] - sunk
-        material = Material.random(rng, extent.max(), 8 if label else 13)
+        material = Material.random(rng, extent.max(), 12 if label else 16)
+        if shape == "person":  # Flesh damps sound, where hard and hollow things ring.
+            material = material._replace(
+                ringing=material.ringing / 4, inner_echo=material.inner_echo / 4
+            )
         self.bodies.append(
             Body(shape, label, mesh.moved((x, y, z)), material, centres[choice], radius)
         )
@@ -131,7 +142,7 @@ class Scene:
         for index in range(count if first else 0):
             target = first[0] if first and chance(rng, 0.5) else targets[rng.integers(len(targets))]
             target, mesh = first if first and index == 0 else (target, target.shape(rng))
-            if index == 0 or 0.05 <= mesh.extent.max() / sensor.length <= 0.6:
+            if index == 0 or config.target_span[0] <= mesh.extent.max() / sensor.length <= 0.6:
                 mid_water = chance(rng, config.mid_water_share)
                 self.place(rng, sensor, mesh, target.label, target.label, mid_water=mid_water)
 
@@ -140,7 +151,7 @@ class Scene:
         weights = np.array([_CLUTTER_WEIGHTS[shape] for shape in shapes])
         count = rng.integers(*config.clutter_per_scene, endpoint=True) if shapes else 0
         for shape in rng.choice(shapes, count, p=weights / weights.sum()) if count else ():
-            size = log_uniform(rng, *((0.1, 0.6) if shape in _SPRAWLING else (0.03, 0.28)))
+            size = log_uniform(rng, *((0.1, 0.6) if shape in _SPRAWLING else (0.04, 0.3)))
             mesh = _clutter_mesh(str(shape), int(rng.integers(_CLUTTER_VARIANTS)))
             mesh = mesh.scaled(size * sensor.length * rng.uniform(0.85, 1.15, 3))
             self.place(rng, sensor, mesh, str(shape), mid_water=shape == "fish" or chance(rng, 0.1))

@@ -36,10 +36,12 @@ class Sensor:
 
     @staticmethod
     def random(rng: Generator, config: SimConfig, target_size: float) -> Sensor:
-        """Unless the range is fixed, a target of this size spans 5% to 45% of it."""
+        """A sonar, and a view of the floor, to suit a target of this size."""
         fov = config.fov or (rng.uniform(25, 45) if chance(rng, 0.4) else rng.uniform(45, 130))
-        beams = config.beams or int(rng.choice((64, 96, 128, 256) if fov < 45 else (256, 256, 512)))
-        length = target_size / log_uniform(rng, 0.05, 0.45)
+        beams = config.beams or int(
+            rng.choice((96, 128, 128, 256) if fov < 45 else (256, 256, 512))
+        )
+        length = target_size / log_uniform(rng, *config.target_span)
         near = length * (rng.uniform(0.05, 0.5) if fov < 45 else rng.uniform(0, 0.1))
         window = config.range or (near, near + length)
         aperture = math.radians(rng.uniform(12, 26))
@@ -77,12 +79,12 @@ class Sensor:
     def to_own_frame(self, points: np.ndarray) -> np.ndarray:
         return (points - self.position) @ self.axes
 
-    def sees(self, points: np.ndarray, vertical_reach: float) -> np.ndarray:
+    def sees(self, points: np.ndarray, vertical_reach: float, margin: float = 0) -> np.ndarray:
         """Which world points lie in the picture, within this many apertures of the beam's middle."""
         x, y, z = self.to_own_frame(points).T
         distance = np.sqrt(x * x + y * y + z * z)
         return (
-            (np.abs(y) < x * math.tan(self.fov / 2))
+            (np.abs(y) < x * math.tan(self.fov / 2) + margin)
             & (np.abs(z) < distance * math.sin(vertical_reach * self.aperture))
             & (distance > self.window[0])
             & (distance < self.window[1])

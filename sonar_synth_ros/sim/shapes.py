@@ -103,7 +103,7 @@ def rope(rng: Generator) -> Mesh:
 
 
 def chain(rng: Generator) -> Mesh:
-    path, heading = _wander(rng, int(rng.integers(12, 50)), rng.uniform(0.08, 0.45))
+    path, heading = _wander(rng, int(rng.integers(12, 70)), rng.uniform(0.08, 0.6))
     angles = np.linspace(0, 2 * np.pi, 5)
     link = lathe(np.c_[0.4 + 0.15 * np.cos(angles), 0.15 * np.sin(angles)], 8).scaled((1.4, 1, 1))
     links = (
@@ -165,6 +165,21 @@ def frame(rng: Generator) -> Mesh:
     return Mesh.joined([deck.moved((0, 0, height)), *legs])
 
 
+def junk(rng: Generator) -> Mesh:
+    """Odd parts stuck together, like machinery or wreckage."""
+    spread = np.array([1, rng.uniform(0.2, 1), rng.uniform(0.1, 0.5)]) * 0.25
+    makers = (can, box, rock, pipe, plate, bottle, propeller, chain)
+    parts = (makers[index](rng) for index in rng.integers(len(makers), size=rng.integers(2, 6)))
+    return Mesh.joined(
+        part.grounded()
+        .scaled(rng.uniform(0.2, 0.8) / part.extent.max())
+        .turned(*rng.normal(0, (0.3, 0.3, 1)))
+        .moved(rng.normal(0, spread))
+        .brightened(log_uniform(rng, 0.3, 3))
+        for part in parts
+    )
+
+
 def piling(rng: Generator) -> Mesh:
     return cylinder(rng.uniform(0.08, 0.3), rng.uniform(1, 3)).turned(rng.normal(0, 0.1))
 
@@ -189,6 +204,6 @@ SHAPES: dict[str, Shape] = {
     shape.__name__: shape
     for shape in (
         *(person, tyre, can, bottle, box, sphere, rock, rubble, rope, chain, pipe),
-        *(propeller, valve, plate, frame, piling, weed, fish),
+        *(propeller, valve, plate, frame, junk, piling, weed, fish),
     )
 }

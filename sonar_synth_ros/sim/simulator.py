@@ -19,6 +19,7 @@ from .mesh import Mesh
 from .receiver import Receiver
 from .scene import Scene
 from .sensor import Sensor
+from .strays import with_strays
 from .targets import Target, target
 
 
@@ -58,7 +59,9 @@ class Simulator:
             scene.add_wall(rng, sensor)
         echoes = hear(scene, sensor)
         while True:
-            yield record(rng, echoes, sensor, Receiver.random(rng, sensor.bins, sensor.beams))
+            strays = int(rng.integers(*self.config.strays_per_scene, endpoint=True))
+            heard = with_strays(rng, echoes, sensor, strays)
+            yield record(rng, heard, sensor, Receiver.random(rng, sensor.bins, sensor.beams))
 
     def ping(self, seed: int | Sequence[int]) -> SimulatedPing:
         return next(self.takes(seed))

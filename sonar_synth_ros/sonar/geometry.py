@@ -36,7 +36,9 @@ def _knots(centres: tuple[float, ...]) -> Points:
 
 
 def _centres(first_edge: float, last_edge: float, count: int) -> tuple[float, ...]:
-    return tuple((first_edge + (np.arange(count) + 0.5) * (last_edge - first_edge) / count).tolist())
+    return tuple(
+        (first_edge + (np.arange(count) + 0.5) * (last_edge - first_edge) / count).tolist()
+    )
 
 
 @dataclass(frozen=True)

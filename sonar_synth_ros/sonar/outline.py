@@ -12,6 +12,7 @@ from .geometry import NEAR_EDGES, FanGeometry, pixel_centres
 _WORK_SIZE = 256
 _MIN_AGREEMENT = 0.93
 _MIN_SPAN = 0.45
+_MIN_SURROUND = 0.08
 
 
 def _surround(image: np.ndarray) -> float:
@@ -43,20 +44,24 @@ def _fit_upright(body: np.ndarray, hull: np.ndarray) -> tuple[float, ...] | None
     if len(width[sides]) < 4:
         return None
     slope, offset = np.polyfit(rows[sides] + 0.5, width[sides] / 2, 1)
-    if slope > -0.05:
+    straight = np.abs(slope * (rows[sides] + 0.5) + offset - width[sides] / 2).max()
+    if slope > -0.08 or straight > 2 + 0.02 * width.max():
         return None
     apex_x, apex_y = float(np.mean(left[sides] + right[sides]) / 2), -offset / slope
     half_angle = math.atan(-slope)
 
     columns = np.flatnonzero(hull.any(axis=0))
     arc = np.hypot(columns + 0.5 - apex_x, apex_y - hull[:, columns].argmax(axis=0))
+    outer = float(np.median(arc))
+    if np.quantile(np.abs(arc - outer), 0.85) > 1 + 0.01 * len(columns):
+        return None
     axis = body[:, max(0, int(apex_x) - 2) : int(apex_x) + 3].any(axis=1)
     # The hole ends at the first echo on the axis, and no farther out than its corners.
     inner = min(
         apex_y - (len(axis) - int(axis[::-1].argmax())),
         (apex_y - rows[-1] - 1) / math.cos(half_angle),
     )
-    return apex_x, apex_y, max(inner, 0.0), float(np.median(arc)), half_angle
+    return apex_x, apex_y, max(inner, 0.0), outer, half_angle
 
 
 def _agreement(fan: FanGeometry, body: np.ndarray, hull: np.ndarray, step: int) -> float:
@@ -68,7 +73,7 @@ def _agreement(fan: FanGeometry, body: np.ndarray, hull: np.ndarray, step: int) 
 def find_fan(image: np.ndarray, near: str | None = None) -> FanGeometry | None:
     """The sector that a picture shows on an even surround, or None if it shows none."""
     painted, step = _painted(image)
-    if painted.min() > 0:
+    if np.count_nonzero(painted < 128) < _MIN_SURROUND * painted.size:
         return None
     # Opening removes labels, grid lines and JPEG ringing around the fan.
     solid = cv2.morphologyEx(
@@ -112,6 +117,17 @@ def _fit(
     return FanGeometry(
         (shape[0], shape[1]), near, apex, float(inner * step), outer * step, half_angle
     )
+
+
+def darken_surround(image: np.ndarray, fan: FanGeometry) -> np.ndarray:
+    """A bright surround would read as an echo all along the rim."""
+    surround = _surround(image)
+    if not surround > 0 or not surround > (darkest := np.nanmin(image)):
+        return image
+    inside = fan.covers(*pixel_centres(fan.shape)).view(np.uint8)
+    core = cv2.erode(inside, np.ones((11, 11), np.uint8))
+    rim = ((image >= 0.9 * surround) & (core == 0)).view(np.uint8)
+    return np.where(cv2.dilate(rim, np.ones((3, 3), np.uint8)), darkest, image)
 
 
 def fits_inside(image: np.ndarray, fan: FanGeometry) -> bool:

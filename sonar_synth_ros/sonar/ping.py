@@ -12,7 +12,7 @@ from ..errors import SonarError
 from ..options import GeometryOptions
 from .geometry import FanGeometry, Geometry, PlainGeometry, PolarGeometry
 from .intensity import scale_intensity
-from .outline import find_fan, fits_inside
+from .outline import darken_surround, find_fan, fits_inside
 
 MIN_SIDE, MAX_SIDE = 8, 16_384
 MAX_PIXELS = 2**25
@@ -52,7 +52,10 @@ class PingBuilder:
         if image.ndim != 2 or image.dtype.kind not in "uif":
             raise SonarError(f"expected a 2-D array of numbers, not {image.dtype} {image.shape}")
         check_size(*image.shape)
-        return Ping(image, self._geometry(image))
+        geometry = self._geometry(image)
+        if isinstance(geometry, FanGeometry):
+            image = darken_surround(image, geometry)
+        return Ping(image, geometry)
 
     def _geometry(self, image: np.ndarray) -> Geometry:
         options = self._options

@@ -61,7 +61,9 @@ class Cropper:
         if learnt and rng.random() < 0.8:
             points = learnt[rng.integers(len(learnt))]
             low, high = points.min(axis=0), points.max(axis=0)
-            centre = (low + high) / 2 + rng.uniform(-0.45, 0.45, 2) * np.maximum(size - high + low, 0)
+            centre = (low + high) / 2 + rng.uniform(-0.45, 0.45, 2) * np.maximum(
+                size - high + low, 0
+            )
         else:
             tries = rng.integers(self._valid.shape[::-1], size=(16, 2))
             centre = tries[self._valid[tries[:, 1], tries[:, 0]].argmax()]

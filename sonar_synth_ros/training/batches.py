@@ -22,8 +22,8 @@ from .augment import Cropper, Sample
 from .recipe import DetectorRecipe
 
 Batch = tuple[torch.Tensor, ...]
-_BLOCK_STEPS = 12
-_LOOKS, _CROPS = 2, 2
+_BLOCK_STEPS = 24
+_LOOKS, _CROPS = 2, 4
 # Keeps training scenes apart from those of `simulate` and of the model card.
 _STREAM = 1
 
@@ -92,7 +92,9 @@ class DetectorBatches(Dataset[list[Batch]]):
             else:
                 croppers = self._labelled(rng)
             for cropper in croppers:
-                samples += (cropper.crop(rng, recipe.crop, recipe.augmentation) for _ in range(_CROPS))
+                samples += (
+                    cropper.crop(rng, recipe.crop, recipe.augmentation) for _ in range(_CROPS)
+                )
         order = rng.permutation(_BLOCK_STEPS * recipe.batch).reshape(_BLOCK_STEPS, -1)
         return [_stacked([samples[index] for index in row]) for row in order]
 

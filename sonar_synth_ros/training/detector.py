@@ -16,12 +16,13 @@ from ..detect.losses import detection_losses
 from ..detect.model import CARD
 from ..detect.network import FasterRcnn, build_network
 from ..detect.pipeline import find_objects
-from ..detect.runtime import choose_device, cores, onnx_runtime
+from ..detect.runtime import choose_device, onnx_runtime
 from ..detect.weights import load_network, save_network
 from ..errors import SonarError
 from ..evaluation.scoring import LOWEST_SCORE, Outcome, class_scores
 from ..io.files import new_folder
 from ..options import DetectOptions
+from ..parallel import cores
 from ..sim import Simulator
 from .batches import Batch, DetectorBatches
 from .loop import CHECKPOINT, train

@@ -49,7 +49,7 @@ class DetectorRecipe(Settings):
     start_from: str | None = None
     """A model of the same preset to fine-tune."""
     canvas: tuple[Side, Side] = (320, 512)
-    crop: tuple[Side, Side] = (224, 192)
+    crop: tuple[Side, Side] = (192, 160)
     steps: int = Field(4000, ge=1)
     batch: int = Field(16, ge=1, le=1024)
     optimiser: Literal["muon", "adam"] = "muon"

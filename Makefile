@@ -1,0 +1,26 @@
+.PHONY: setup demo test lint bench
+
+setup:
+	@scripts/setup
+
+demo: setup
+	scripts/with-ros python -m sonar_synth_ros.nodes.demo
+
+test: setup
+	scripts/with-ros python -m pytest
+
+lint: setup
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+
+bench: setup .venv/peers/yolo11n.onnx
+	.venv/bin/sonar-synth bench --yolo .venv/peers/yolo11n.onnx
+	scripts/with-ros python scripts/bench_node.py
+
+# Ultralytics is AGPL, so it stays in a folder of its own that only this rule imports from.
+.venv/peers/yolo11n.onnx: | setup
+	.venv/bin/pip install --quiet --upgrade --no-deps --target $(@D) ultralytics
+	.venv/bin/pip install --quiet --upgrade --target $(@D) requests
+	cd $(@D) && YOLO_OFFLINE=true YOLO_AUTOINSTALL=false YOLO_CONFIG_DIR=. ../bin/python -c \
+	  "from ultralytics import YOLO; YOLO('yolo11n.yaml').export(format='onnx', imgsz=(320, 640), simplify=False)"

@@ -1,0 +1,10 @@
+"""Runs the detector on a sonar topic."""
+
+from launch import LaunchDescription
+
+from sonar_synth_ros.nodes.launching import describe_node
+from sonar_synth_ros.options import DetectorNodeOptions
+
+
+def generate_launch_description() -> LaunchDescription:
+    return describe_node("detector_node", DetectorNodeOptions)

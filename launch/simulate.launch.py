@@ -1,0 +1,10 @@
+"""Flies a simulated sonar over a seabed."""
+
+from launch import LaunchDescription
+
+from sonar_synth_ros.nodes.launching import describe_node
+from sonar_synth_ros.options import SimulatorNodeOptions
+
+
+def generate_launch_description() -> LaunchDescription:
+    return describe_node("simulator_node", SimulatorNodeOptions)

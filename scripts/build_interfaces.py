@@ -1,0 +1,74 @@
+"""Generates the message packages that the embedded ROS 2 has no wheel for."""
+
+from __future__ import annotations
+
+import os
+import re
+import subprocess
+import sys
+import sysconfig
+import tempfile
+from pathlib import Path
+
+from sonar_synth_ros.io.definitions import DEFINITIONS
+
+PREFIX = Path(sys.prefix)
+_MANIFEST = """<package format="3">
+  <name>{name}</name><version>0.0.0</version><description>Generated interfaces</description>
+  <maintainer email="maintainers@example.org">sonar_synth_ros</maintainer>
+  <license>Apache-2.0</license>
+  <member_of_group>rosidl_interface_packages</member_of_group>
+</package>"""
+_PROJECT = """cmake_minimum_required(VERSION 3.16)
+project({name})
+foreach(package ament_cmake rosidl_default_generators {needs})
+  find_package(${{package}} REQUIRED)
+endforeach()
+rosidl_generate_interfaces({name} {files} DEPENDENCIES {needs})
+ament_package()"""
+
+
+def _relocate_wheels() -> None:
+    """Their CMake files name the Python of the machine that built them."""
+    builder = r"/opt/python/cp\d+-cp\d+"
+    for path in PREFIX.glob("share/*/cmake/export_*generator_pyExport.cmake"):
+        include = sysconfig.get_path("include")
+        text = re.sub(builder + r"/include/python[\d.]+", include, path.read_text())
+        path.write_text(re.sub(builder, str(PREFIX), text))
+
+
+def build(name: str, files: dict[str, str], needs: str) -> None:
+    """Install a package of these .msg and .srv files, which uses the packages in `needs`."""
+    with tempfile.TemporaryDirectory() as folder:
+        project = _PROJECT.format(name=name, needs=needs, files=" ".join(files))
+        sources = {**files, "package.xml": _MANIFEST.format(name=name), "CMakeLists.txt": project}
+        for relative, text in sources.items():
+            Path(folder, relative).parent.mkdir(exist_ok=True)
+            Path(folder, relative).write_text(text + "\n")
+        settings = [
+            "-DBUILD_TESTING=OFF",
+            f"-DCMAKE_PREFIX_PATH={PREFIX}",
+            f"-DCMAKE_INSTALL_PREFIX={PREFIX}",
+            f"-DPython3_EXECUTABLE={sys.executable}",
+        ]
+        for arguments in (
+            ["-B", "build", *settings],
+            ["--build", "build", "--target", "install", "--parallel", str(os.cpu_count())],
+        ):
+            done = subprocess.run(["cmake", *arguments], cwd=folder, capture_output=True, text=True)
+            if done.returncode:
+                sys.exit(f"{done.stdout}{done.stderr}\ncould not build {name}")
+
+
+def main() -> None:
+    _relocate_wheels()
+    packages: dict[str, dict[str, str]] = {}
+    for full_name, fields in DEFINITIONS.items():
+        package, _, relative = full_name.partition("/")
+        packages.setdefault(package, {})[f"{relative}.msg"] = "\n".join(fields)
+    for package, files in packages.items():
+        build(package, files, "std_msgs geometry_msgs")
+
+
+if __name__ == "__main__":
+    main()

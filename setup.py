@@ -1,0 +1,54 @@
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+NAME = "sonar_synth_ros"
+SIM = ["numba>=0.61", "pycocotools>=2.0.8", "pydantic>=2.7", "trimesh>=4.6"]
+TRAIN = [
+    "matplotlib>=3.8",
+    "onnx",
+    "onnxscript",
+    "safetensors",
+    "timm",
+    "torch>=2.9",
+    "torchvision",
+]
+TEST = ["hypothesis", "mypy", "psutil", "pytest", "ruff", "types-PyYAML", "types-tqdm"]
+
+
+def shared(*patterns: str) -> list[tuple[str, list[str]]]:
+    files = (path for pattern in patterns for path in sorted(Path().glob(pattern)))
+    return [(f"share/{NAME}/{path.parent}", [str(path)]) for path in files]
+
+
+setup(
+    name=NAME,
+    version="0.1.0",
+    description="Detection in multibeam imaging sonar, with detectors trained in simulation",
+    license="Apache-2.0",
+    python_requires=">=3.10",
+    packages=find_packages(include=[NAME, f"{NAME}.*"]),
+    package_data={NAME: ["py.typed"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+        *shared("launch/*.py", "config/**/*.*", "models/*/*"),
+    ],
+    install_requires=[
+        "numpy>=1.24",
+        "onnxruntime>=1.18",
+        "opencv-python-headless>=4.8",
+        "pillow>=9.1",
+        "pyyaml",
+        "tqdm",
+    ],
+    extras_require={"sim": SIM, "train": SIM + TRAIN, "test": SIM + TRAIN + TEST},
+    entry_points={
+        "console_scripts": [
+            f"sonar-synth = {NAME}.cli:main",
+            f"detector_node = {NAME}.nodes:detector_main",
+            f"simulator_node = {NAME}.nodes:simulator_main",
+        ]
+    },
+    zip_safe=False,
+)

@@ -1,0 +1,16 @@
+"""The `sonar-synth` command. A verb's module is imported only when it runs."""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Sequence
+
+from ..entry import guarded
+from .parser import build_parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = build_parser().parse_args(argv)
+    return guarded(
+        "sonar-synth", lambda: importlib.import_module(f".{args.verb}", __name__).run(args)
+    )

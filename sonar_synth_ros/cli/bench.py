@@ -1,0 +1,85 @@
+"""`sonar-synth bench`."""
+
+from __future__ import annotations
+
+import itertools
+import os
+import statistics
+import time
+from argparse import Namespace
+from collections.abc import Callable
+
+import numpy as np
+
+from ..detect import Detector
+from ..evaluation import peers
+from ..parallel import cores
+from ..sim import SimConfig, SimulatedPing, Simulator
+from ..sim.batch import scene_pool
+from ..sonar import Cfar
+
+Job = Callable[[], object]
+_TURN_SECONDS = 0.5
+
+
+def _milliseconds(jobs: dict[str, Job], rounds: int) -> dict[str, float]:
+    """Medians. The jobs take turns, so that a busy spell slows them alike."""
+    times: dict[str, list[float]] = {name: [] for name in jobs}
+    for turn in range(rounds + 1):
+        for name, job in jobs.items():
+            time.sleep(0.1)  # Lets the last job's threads stop spinning.
+            began = now = time.perf_counter()
+            while now - began < _TURN_SECONDS:
+                job()
+                last, now = now, time.perf_counter()
+                if turn:  # The first round warms up.
+                    times[name].append(now - last)
+    return {name: 1000 * statistics.median(values) for name, values in times.items()}
+
+
+def _compare(title: str, jobs: dict[str, Job], rounds: int) -> None:
+    """The first job is ours."""
+    print(title)
+    (name, ours), *others = _milliseconds(jobs, rounds).items()
+    print(f"  {name:<48}{ours:9.2f} ms")
+    for name, theirs in others:
+        print(f"  {name:<48}{theirs:9.2f} ms   ours is {theirs / ours:.1f}x as fast")
+
+
+def _count(_index: int, frame: SimulatedPing) -> int:
+    return len(frame.annotations)
+
+
+def _simulation(count: int) -> None:
+    with scene_pool(Simulator(SimConfig(bins=512, beams=512)), 0, _count) as render:
+        list(render(range(16 * cores())))
+        began = time.perf_counter()
+        list(render(range(1000, 1000 + count)))
+        rate = count / (time.perf_counter() - began)
+    print(f"Simulation, 512x512, a new scene each ping\n  {'ours':<48}{rate:9.1f} pings/s")
+
+
+def run(args: Namespace) -> None:
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: args.cores])
+    print(f"{cores()} cores")
+    simulator = Simulator(SimConfig(bins=1024, beams=512, fov=130, range=(0, 10)))
+    images = [simulator.ping(seed).ping.image for seed in range(8)]
+    stream = itertools.cycle(images)
+    detector = Detector(model=args.model, device="cpu", fov=130, range_min=0, range_max=10)
+
+    jobs: dict[str, Job] = {"ours, to boxes and mask": lambda: detector(next(stream)).mask}
+    if args.yolo:
+        jobs["YOLO11n, 640x320, ONNX Runtime, network alone"] = peers.onnx_network(args.yolo)
+    jobs["stock Faster R-CNN ResNet-50 FPN, torch"] = peers.stock_faster_rcnn(images[0])
+    _compare("Detection, a 1024x512 ping", jobs, args.rounds)
+    if not args.yolo:
+        print("  YOLO11n was not timed: give --yolo, or run `make bench`")
+
+    power, cfar = images[0].astype(np.float32) ** 2, Cfar("soca")
+    jobs = {
+        "ours": lambda: cfar.detect(power),
+        "compiled per-window loop": peers.window_loop(power),
+    }
+    _compare("SOCA-CFAR, 1024x512", jobs, args.rounds)
+    _simulation(100 * args.rounds)

@@ -1,0 +1,81 @@
+"""Flags that several verbs share."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Callable, Collection
+from pathlib import Path
+from typing import Any
+
+from ..options import LABEL_FORMATS, Options
+
+
+def at_least(lowest: int) -> Callable[[str], int]:
+    def whole_number(text: str) -> int:
+        if int(text) < lowest:
+            raise argparse.ArgumentTypeError(f"must be at least {lowest}")
+        return int(text)
+
+    return whole_number
+
+
+def _rename(text: str) -> tuple[str, str]:
+    old, _, new = text.rpartition("=")
+    if not (old and new):
+        raise argparse.ArgumentTypeError(f"{text!r} is not THEIRS=OURS")
+    return old, new
+
+
+def add_options(
+    parser: argparse.ArgumentParser, options: type[Options], only: Collection[str] = ()
+) -> None:
+    """One flag for each option; the two ends of the range share `--range`."""
+    for option in options.declared():
+        if (only and option.name not in only) or option.name == "range_max":
+            continue
+        flag = "--" + option.name.replace("_", "-")
+        if option.name == "range_min":
+            text = "range of the near and far edges in metres"
+            parser.add_argument("--range", nargs=2, type=float, metavar=("MIN", "MAX"), help=text)
+        elif option.kind is bool:
+            parser.add_argument(flag, action="store_true", default=None, help=option.help)
+        else:
+            text = option.help + ("" if option.default is None else f" (default: {option.default})")
+            parser.add_argument(flag, type=option.kind, choices=option.choices or None, help=text)
+
+
+def given(args: argparse.Namespace, options: type[Options]) -> dict[str, Any]:
+    """The options that were set by a flag."""
+    values = dict(vars(args))
+    values["range_min"], values["range_max"] = values.get("range") or (None, None)
+    names = (option.name for option in options.declared())
+    return {name: values[name] for name in names if values.get(name) is not None}
+
+
+def add_label_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--format", choices=("auto", *LABEL_FORMATS), help="the labels' format (default: auto)"
+    )
+    parser.add_argument(
+        "--map",
+        type=_rename,
+        nargs="+",
+        action="extend",
+        metavar="THEIRS=OURS",
+        help="rename classes in the labels; THEIRS may be a mask's value, or * for all others",
+    )
+    parser.add_argument("--classes", nargs="+", metavar="NAME", help="use these classes alone")
+
+
+def add_target_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--target",
+        action="append",
+        metavar="NAME[=MESH]",
+        help="a built-in shape, or a class name and its STL, OBJ, PLY or GLB file in metres; "
+        "repeat for more (default: person and tyre)",
+    )
+
+
+def add_out(parser: argparse.ArgumentParser, text: str, **settings: Any) -> None:
+    parser.add_argument("--out", type=Path, metavar="DIR", help=text, **settings)

@@ -1,0 +1,44 @@
+"""What every program of the package does around its main job."""
+
+from __future__ import annotations
+
+import logging
+import sys
+from collections.abc import Callable
+
+from .errors import SonarError
+
+_ROS_MODULES = ("rclpy", "sensor_msgs", "std_msgs", "vision_msgs")
+_EXTRAS = {
+    "sim": ("numba", "trimesh", "pydantic", "pycocotools"),
+    "train": ("torch", "torchvision", "timm", "onnx", "onnxscript", "safetensors", "matplotlib"),
+}
+
+
+def _missing(module: str) -> str:
+    if module in _ROS_MODULES:
+        fix = "source ROS 2 with its vision_msgs package, or run this through scripts/with-ros"
+    else:
+        extra = next((f"[{name}]" for name, modules in _EXTRAS.items() if module in modules), "")
+        fix = (
+            f"in the package's folder, run `{sys.executable} -m pip install '.{extra}'`. To use a "
+            "virtual environment with colcon, activate it and build with `python -m colcon build`"
+        )
+    return f"{sys.executable} cannot import {module}: {fix}"
+
+
+def guarded(program: str, job: Callable[[], int | None]) -> int:
+    """The job's exit status. A user's mistake is one line, not a traceback."""
+    logging.basicConfig(format=f"{program}: warning: %(message)s")
+    try:
+        return job() or 0
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        return 141
+    except ModuleNotFoundError as error:
+        message = _missing((error.name or "").partition(".")[0])
+    except (SonarError, OSError) as error:
+        message = str(error)
+    print(f"{program}: error: {message}", file=sys.stderr)
+    return 1

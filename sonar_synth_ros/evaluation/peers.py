@@ -1,0 +1,53 @@
+"""What the benchmark times us against. Peers have random weights, which cost the same to run."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numba
+import numpy as np
+
+from ..detect.runtime import onnx_session
+from ..parallel import cores
+from ..sonar.cfar import threshold_factor
+
+
+def onnx_network(graph: Path) -> Callable[[], object]:
+    session = onnx_session(graph, spin=True)
+    source = session.get_inputs()[0]
+    feed = {source.name: np.random.default_rng(0).random(source.shape, np.float32)}
+    return lambda: session.run(None, feed)
+
+
+def stock_faster_rcnn(image: np.ndarray) -> Callable[[], object]:
+    """At the picture's own size, not enlarged as by default."""
+    import torch
+    from torchvision.models.detection import fasterrcnn_resnet50_fpn
+
+    torch.set_num_threads(cores())
+    torch.manual_seed(0)
+    network = fasterrcnn_resnet50_fpn(
+        weights_backbone=None, num_classes=3, min_size=min(image.shape), max_size=max(image.shape)
+    ).eval()
+    pixels = torch.from_numpy(image).expand(3, -1, -1) / 255
+    return torch.inference_mode()(lambda: network([pixels]))
+
+
+@numba.njit
+def _soca_loop(beams: np.ndarray, side: int, guard: int, factor: float) -> np.ndarray:
+    mask = np.zeros(beams.shape, np.uint8)
+    for beam in range(beams.shape[0]):
+        for cell in range(side + guard, beams.shape[1] - side - guard):
+            before = after = np.float32(0)
+            for step in range(guard + 1, guard + side + 1):
+                before += beams[beam, cell - step]
+                after += beams[beam, cell + step]
+            mask[beam, cell] = beams[beam, cell] > factor * min(before, after) / side
+    return mask
+
+
+def window_loop(power: np.ndarray) -> Callable[[], np.ndarray]:
+    """SOCA that sums every window afresh, given memory in the order that suits it."""
+    beams, factor = np.ascontiguousarray(power.T), threshold_factor("soca", 40, 0.1)
+    return lambda: _soca_loop(beams, 20, 5, factor).T

@@ -1,0 +1,76 @@
+"""Pictures for people: a ping with its detections drawn on, and animations of them."""
+
+from __future__ import annotations
+
+import itertools
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from ..sonar import Box, Detection, Ping, PolarGeometry, draw_fan
+
+Colour = tuple[int, int, int]
+_COLOURS = [(90, 255, 90), (255, 220, 70), (255, 130, 255), (255, 255, 255), (255, 170, 130)]
+_AMBER = np.clip(np.arange(256)[:, None, None] * (1.3, 1.05, 1.45) - (110, 8, 0), 0, 255)
+_FAN_RADIUS = 480
+
+
+def _perimeter(box: Box) -> tuple[np.ndarray, np.ndarray]:
+    x0, y0, x1, y1 = box
+    steps = np.linspace(0, 4, 48, endpoint=False)
+    corners = (x0, x1, x1, x0, x0), (y0, y0, y1, y1, y0)
+    return np.interp(steps, range(5), corners[0]), np.interp(steps, range(5), corners[1])
+
+
+def draw_boxes(ping: Ping, boxes: Sequence[tuple[Box, str, Colour]]) -> np.ndarray:
+    """BGR. A polar ping is drawn as a fan, on which its boxes curve."""
+    grey, geometry = ping.scaled, ping.geometry
+    outlines = [_perimeter(box) for box, _, _ in boxes]
+    if isinstance(geometry, PolarGeometry):
+        grey, fan = draw_fan(grey, geometry, _FAN_RADIUS)
+        scale = fan.outer / geometry.sector[1]
+        planar = (geometry.to_plane(*outline) for outline in outlines)
+        outlines = [fan.from_plane(x * scale, y * scale) for x, y in planar]
+    picture = cv2.applyColorMap(grey, _AMBER.astype(np.uint8))
+    for (xs, ys), (_, text, colour) in zip(outlines, boxes, strict=True):
+        cv2.polylines(
+            picture, [np.c_[xs, ys].round().astype(np.int32)], True, colour, 1, cv2.LINE_AA
+        )
+        (width, height), _ = cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, 0.45, 1)
+        x = max(0, min(int(xs.min()), picture.shape[1] - width))
+        y = max(height + 2, int(ys.min()) - 5)
+        if text:
+            cv2.rectangle(picture, (x, y - height - 1), (x + width, y + 3), (0, 0, 0), cv2.FILLED)
+            cv2.putText(
+                picture, text, (x, y), cv2.FONT_HERSHEY_SIMPLEX, 0.45, colour, 1, cv2.LINE_AA
+            )
+    return picture
+
+
+def draw_overlay(ping: Ping, detections: Sequence[Detection]) -> np.ndarray:
+    def colour(label: str) -> Colour:
+        return _COLOURS[zlib.crc32(label.encode()) % len(_COLOURS)]
+
+    boxes = [
+        (each.box, f"{each.label} {each.score:.2f}", colour(each.label)) for each in detections
+    ]
+    return draw_boxes(ping, boxes)
+
+
+def write_animation(folder: Path, overlays: Sequence[np.ndarray], rate: float) -> Path:
+    """A GIF under the first free name of demo.gif, demo-2.gif and so on."""
+    names = itertools.chain(["demo.gif"], (f"demo-{number}.gif" for number in itertools.count(2)))
+    path = next(folder / name for name in names if not (folder / name).exists())
+    palette = Image.new("P", (1, 1))
+    palette.putpalette(np.r_[_AMBER[::5, 0], _COLOURS][:, ::-1].astype(np.uint8).tobytes())
+    first, *rest = (
+        Image.fromarray(overlay[..., ::-1]).quantize(palette=palette, dither=Image.Dither.NONE)
+        for overlay in overlays
+    )
+    folder.mkdir(parents=True, exist_ok=True)
+    first.save(path, save_all=True, append_images=rest, duration=1000 / rate, loop=0)
+    return path

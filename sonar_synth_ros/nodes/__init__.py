@@ -1,0 +1,19 @@
+"""The ROS 2 nodes. Their entry points import late, so that a missing library is one clear line."""
+
+from __future__ import annotations
+
+import importlib
+
+from ..entry import guarded
+
+
+def _run(module: str) -> int:
+    return guarded(f"{module}_node", lambda: importlib.import_module(f".{module}", __name__).main())
+
+
+def detector_main() -> int:
+    return _run("detector")
+
+
+def simulator_main() -> int:
+    return _run("simulator")

@@ -1,0 +1,29 @@
+"""Warnings that do not flood the log."""
+
+from __future__ import annotations
+
+import math
+import re
+import time
+from collections import Counter
+from collections.abc import Callable
+
+_PERIOD = 10.0
+
+
+class Throttle:
+    """Passes one warning of each kind a period, and says how many it held back."""
+
+    def __init__(self, log: Callable[[str], object]) -> None:
+        self._log = log
+        self._last: dict[str, float] = {}
+        self._held: Counter[str] = Counter()
+
+    def __call__(self, text: str) -> None:
+        kind, now = re.sub(r"\d+|'.*'", "", text), time.monotonic()
+        if now - self._last.get(kind, -math.inf) < _PERIOD:
+            self._held[kind] += 1
+            return
+        self._last[kind] = now
+        held = self._held.pop(kind, 0)
+        self._log(text + (f" (and {held} more like it since the last warning)" if held else ""))

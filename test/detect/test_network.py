@@ -1,0 +1,95 @@
+import numpy as np
+import onnx
+import pytest
+import torch
+import torchvision
+from hypothesis import given
+from hypothesis import strategies as st
+from support import ROOT, tyre_ping
+
+from sonar_synth_ros.detect import Model
+from sonar_synth_ros.detect.losses import IGNORED, PADDING, detection_losses
+from sonar_synth_ros.detect.model import GRAPH
+from sonar_synth_ros.detect.network import box_iou, build_network, decode, encode
+from sonar_synth_ros.detect.outlines import outline_of, points_of
+from sonar_synth_ros.detect.runtime import cuda_present, onnx_runtime, torch_runtime
+from sonar_synth_ros.detect.weights import save_network
+from sonar_synth_ros.sim import Simulator
+from sonar_synth_ros.sonar import Canvas
+
+seeds = st.integers(0, 10_000)
+
+
+def boxes(seed, count):
+    corner, size = torch.rand(2, 1, count, 2, generator=torch.Generator().manual_seed(seed)) * 60
+    return torch.cat([corner, corner + size + 8], -1)
+
+
+@given(seeds)
+def test_box_arithmetic(seed):
+    first, second = boxes(seed, 5), boxes(seed + 1, 5)
+    assert torch.allclose(box_iou(first, second)[0], torchvision.ops.box_iou(first[0], second[0]))
+    assert torch.allclose(decode(encode(first, second), second), first, atol=1e-3)
+
+
+@given(seeds)
+def test_an_outline_reaches_as_far_as_its_points_in_eight_directions(seed):
+    points = np.random.default_rng(seed).normal(size=(12, 2)) * (30, 8)
+    outline = outline_of(points)
+    assert np.allclose(outline_of(points_of(outline[None])[0]), outline)
+
+
+@pytest.mark.parametrize(
+    "device",
+    ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not cuda_present(), reason="no GPU"))],
+)
+def test_the_shipped_graph_equals_torch(device):
+    model, simulator = Model.load("fast"), Simulator()
+    pings = [tyre_ping().ping, *(simulator.ping(seed).ping for seed in range(12))]
+    canvases = [Canvas(ping.geometry, model.canvas).draw(ping.scaled) for ping in pings]
+    graph, module, compared = onnx_runtime(model), torch_runtime(model, device), 0
+    for canvas in (*canvases, np.zeros(model.canvas, np.uint8)):
+        ours, theirs = graph(canvas), module(canvas)
+        kept, also_kept = ours[1] > 0.2, theirs[1] > 0.2
+        compared += kept.sum()
+        for one, other in zip(ours, theirs, strict=True):
+            assert np.allclose(one[kept], other[also_kept], atol=2e-3 if device == "cpu" else 0.1)
+    assert compared > 10
+
+
+def test_the_shipped_graph_has_fixed_shapes_and_no_paths():
+    path = Model.load("fast").folder / GRAPH
+    graph = onnx.shape_inference.infer_shapes(onnx.load(path)).graph
+    assert not {node.op_type for node in graph.node} & {
+        "If",
+        "Loop",
+        "NonZero",
+        "NonMaxSuppression",
+    }
+    values = (*graph.input, *graph.value_info, *graph.output)
+    assert all(d.HasField("dim_value") for v in values for d in v.type.tensor_type.shape.dim)
+    assert b".py" not in str(graph.node).encode()
+    assert sum(each.stat().st_size for each in (ROOT / "models").rglob("*.*")) < 25e6
+
+
+@pytest.mark.parametrize("preset", ["paper", "resnet18"])
+def test_the_other_presets_export_equal_too(tmp_path, preset):
+    torch.manual_seed(0)
+    model = Model(tmp_path, preset, ("a", "b"), (128, 160))
+    save_network(build_network(preset, 2), model)
+    canvas = np.random.default_rng(0).integers(256, size=model.canvas, dtype=np.uint8)
+    ours, theirs = onnx_runtime(model)(canvas), torch_runtime(model, "cpu")(canvas)
+    assert ours[1][0] == pytest.approx(theirs[1][0], rel=1e-3)
+    assert np.allclose(ours[0][0], theirs[0][0], atol=0.01)
+
+
+@pytest.mark.parametrize("preset", ["fast", "paper", "resnet18"])
+@pytest.mark.parametrize("label", [1, IGNORED, PADDING])
+def test_losses_are_finite_and_reach_every_weight(preset, label):
+    network = build_network(preset, 2)
+    outlines = torch.tensor([[[20.0, 30, 60, 70, 0.3, 0.3, 0.3, 0.3]]] * 2)
+    labels = torch.tensor([[label], [PADDING]])
+    losses = detection_losses(network, torch.rand(2, 1, 96, 96) * 255, outlines, labels)
+    sum(losses.values()).backward()
+    assert all(weight.grad.isfinite().all() for weight in network.parameters())
+    assert (losses["box"] > 0) == (label == 1)

@@ -1,0 +1,114 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from support import GEOMETRY, tyre_ping
+
+from sonar_synth_ros.detect import Detector, Model
+from sonar_synth_ros.errors import SonarError
+from sonar_synth_ros.evaluation.metrics import overlap
+from sonar_synth_ros.evaluation.scoring import LOWEST_SCORE, Outcome, class_scores
+from sonar_synth_ros.io.labelled import read_labelled
+from sonar_synth_ros.io.pictures import read_picture
+from sonar_synth_ros.options import DetectOptions
+from sonar_synth_ros.sonar import Annotation, draw_fan
+
+TURNS = {
+    "top": lambda x: x,
+    "bottom": lambda x: x[::-1],
+    "left": lambda x: x.T,
+    "right": lambda x: x.T[:, ::-1],
+}
+
+
+def assert_finds_the_tyre(result, mask, bearing=20):
+    [found] = result.detections
+    assert found.label == "tyre"
+    assert overlap(found.box, Annotation.from_mask("tyre", np.ascontiguousarray(mask))) > 0.7
+    assert found.range_m == pytest.approx(4, abs=0.15)
+    assert found.bearing_deg == pytest.approx(bearing, abs=1.5)
+    assert result.mask.shape == mask.shape
+    assert result.mask[mask].mean() > 3 * result.mask[~mask].mean()
+
+
+@pytest.mark.parametrize("mirror", [False, True])
+@pytest.mark.parametrize("near", TURNS)
+def test_polar_results_are_in_the_pixels_that_came(near, mirror):
+    frame = tyre_ping()
+    mask = frame.annotations[0].full_mask(frame.ping.image.shape)
+    result = Detector(near=near, mirror=mirror, **GEOMETRY)(TURNS[near](frame.ping.image))
+    assert_finds_the_tyre(result, TURNS[near](mask), -20 if mirror else 20)
+
+
+@pytest.mark.parametrize("turns", range(4))
+def test_fan_results_are_in_the_pixels_that_came(turns):
+    frame = tyre_ping()
+    mask = frame.annotations[0].full_mask(frame.ping.image.shape) * np.uint8(255)
+    image, mask = (
+        np.rot90(draw_fan(each, frame.ping.geometry)[0], turns)
+        for each in (np.maximum(frame.ping.image, 1), mask)
+    )
+    assert_finds_the_tyre(Detector(range_min=0.5, range_max=6.5)(image), mask > 127)
+
+
+def test_without_geometry_boxes_come_and_no_position_is_invented(detector):
+    [found] = detector(tyre_ping().ping.image).detections
+    assert (found.label, found.range_m, found.bearing_deg) == ("tyre", None, None)
+
+
+@pytest.mark.parametrize("layout", ["auto", "plain"])
+@pytest.mark.parametrize("shape", [(8, 8), (2000, 48), (399, 513), (9, 4000)])
+def test_blank_frames_and_noise_hold_nothing(shape, layout):
+    detector = Detector(layout=layout)
+    for image in (np.zeros(shape, np.uint8), np.full(shape, np.nan, np.float32)):
+        result = detector(image)
+        assert not result.detections
+        assert not result.mask.any()
+    assert not detector(np.random.default_rng(0).rayleigh(size=(500, 256))).detections
+
+
+def test_detection_on_the_cpu_imports_no_torch():
+    code = (
+        "import sys, numpy; from sonar_synth_ros.detect import Detector;"
+        "Detector(device='cpu')(numpy.ones((64, 64))).mask;"
+        "assert not {'torch', 'numba', 'rclpy', 'pydantic'} & set(sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_missing_damaged_or_newer_model_is_named(tmp_path):
+    with pytest.raises(SonarError, match=r"no model 'fsat'.*fast"):
+        Detector(model="fsat")
+    folder = shutil.copytree(Model.load("fast").folder, tmp_path / "model")
+    (folder / "network.onnx").write_text("cut")
+    with pytest.raises(SonarError, match=r"network\.onnx cannot be loaded"):
+        Detector(model=folder, device="cpu")
+    for card, cause in (("{", "damaged"), (json.dumps({"format": 99}), "upgrade")):
+        (folder / "model.json").write_text(card)
+        with pytest.raises(SonarError, match=cause):
+            Model.load(folder)
+
+
+@pytest.mark.parametrize(
+    "bad", [{"fov": 1.57}, {"range_max": 9}, {"range_min": 9, "range_max": 1}, {"min_score": "x"}]
+)
+def test_bad_options_are_named(bad):
+    with pytest.raises(SonarError, match=next(iter(bad))):
+        Detector(**bad)
+
+
+def test_the_shipped_model_on_real_frames(data):
+    detector = Detector(min_score=LOWEST_SCORE)
+    assert detector.model.recipe["labelled"] is None
+    outcomes = [
+        Outcome(detector(read_picture(frame.path)).detections, frame.annotations)
+        for frame in read_labelled(data / "aris_tank/val")
+    ]
+    tyre, person = (class_scores(outcomes, c, DetectOptions.min_score) for c in ("tyre", "person"))
+    assert tyre["ap25"] >= 0.95
+    assert tyre["ap50"] >= 0.90
+    assert tyre["recall"] >= 0.85
+    assert tyre["false_per_frame"] + person["false_per_frame"] <= 0.1

@@ -1,0 +1,81 @@
+"""The package as colcon installs it, run outside the checkout through the real `launch`."""
+
+import importlib.util
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+from support import ROOT, need
+
+from sonar_synth_ros.nodes.messages import read_detections
+
+LAUNCH = """
+import sys
+from ament_index_python import get_package_share_directory
+from launch import LaunchDescription, LaunchService
+from launch.actions import IncludeLaunchDescription
+
+path = f"{get_package_share_directory('sonar_synth_ros')}/launch/{sys.argv[1]}"
+print("launching", path, flush=True)
+arguments = [word.split(":=") for word in sys.argv[2:]]
+service = LaunchService(noninteractive=True)
+include = IncludeLaunchDescription(path, launch_arguments=arguments)
+service.include_launch_description(LaunchDescription([include]))
+sys.exit(service.run())
+"""
+
+
+@pytest.fixture(scope="module")
+def workspace(tmp_path_factory):
+    need(importlib.util.find_spec("colcon_ros"), "colcon")
+    folder = tmp_path_factory.mktemp("workspace")
+    skipped = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "out", "runs")
+    shutil.copytree(ROOT, folder / "src/sonar_synth_ros", ignore=skipped)
+    subprocess.run([sys.executable, "-m", "colcon", "build"], cwd=folder, check=True)
+    shutil.rmtree(folder / "src")
+    return folder
+
+
+def sourced(workspace, *command):
+    return ["bash", "-c", 'source "$0" && exec "$@"', workspace / "install/setup.bash", *command]
+
+
+def test_the_launch_files_run_the_simulator_into_the_detector(workspace, rig):
+    need(importlib.util.find_spec("launch_ros"), "launch_ros: set SONAR_LAUNCH_TOOLS=1")
+    heard = rig.detections()
+    shared = (f"namespace:={rig.namespace}", "fov:=90", "range_min:=0.5", "range_max:=10")
+    environment = os.environ | {"ROS_LOG_DIR": str(workspace / "ros_log")}
+    processes = [
+        rig.run(
+            sourced(workspace, sys.executable, "-c", LAUNCH, name, *shared),
+            cwd=workspace,
+            env=environment,
+        )
+        for name in ("detect.launch.py", "simulate.launch.py")
+    ]
+    rig.wait(lambda: sum(len(each.detections) for each in heard) > 10, 180)
+    assert all(0.5 <= found.range_m <= 10 for each in heard for found in read_detections(each))
+    assert f"launching {workspace}/install" in rig.log
+    assert [rig.stop(process) for process in processes] == [0, 0]
+    assert rig.log.count("finished cleanly") == 2
+
+
+def test_ros2_run_finds_the_command_and_the_installed_model(workspace):
+    need(shutil.which("ros2"), "the ros2 command: set SONAR_LAUNCH_TOOLS=1")
+    code = "from sonar_synth_ros.detect import Model; print(Model.load('fast').folder)"
+    commands = (["ros2", "run", "sonar_synth_ros", "sonar-synth", "--help"], ["python", "-c", code])
+    usage, folder = (
+        subprocess.check_output(sourced(workspace, *command), cwd=workspace, text=True)
+        for command in commands
+    )
+    assert "simulate" in usage
+    assert folder.startswith(f"{workspace}/install")
+
+
+def test_a_python_without_our_libraries_names_itself_and_the_fix(tmp_path):
+    code = "import sys; from sonar_synth_ros.cli import main; sys.exit(main(['detect', '.']))"
+    done = subprocess.run([sys.executable, "-S", "-E", "-c", code], cwd=ROOT, capture_output=True)
+    assert (done.returncode, done.stderr.count(b"\n")) == (1, 1)
+    assert f"{sys.executable} -m pip install".encode() in done.stderr
