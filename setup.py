@@ -47,6 +47,7 @@ setup(
         "console_scripts": [
             f"sonar-synth = {NAME}.cli:main",
             f"detector_node = {NAME}.nodes:detector_main",
+            f"style_node = {NAME}.nodes:style_main",
             f"simulator_node = {NAME}.nodes:simulator_main",
         ]
     },

@@ -69,9 +69,10 @@ class GeometryOptions(Options):
 
     layout: str = option(
         "auto",
-        "ranges by beams (polar), a drawn sector (fan) or an already metric picture (plain); "
-        "auto is fan if an outline shows, else polar",
-        choices=("auto", "polar", "fan", "plain"),
+        "ranges by beams (polar), a drawn sector (fan), an already metric picture (plain), or a "
+        "depth camera's frame, taken as a base image (depth) or turned into a ping (depth_ping); "
+        "auto is depth if there is a CameraInfo or +inf, fan if an outline shows, else polar",
+        choices=("auto", "polar", "fan", "plain", "depth", "depth_ping"),
     )
     near: str = option(
         "auto",
@@ -101,15 +102,18 @@ class GeometryOptions(Options):
         return self.range_min, self.range_max
 
 
+def _device() -> Any:
+    text = "where the network runs; auto is cuda if present"
+    return option("auto", text, choices=("auto", "cpu", "cuda"))
+
+
 @dataclass(frozen=True)
 class DetectOptions(GeometryOptions):
     """The detection pipeline."""
 
     model: str = option("fast", "a shipped model's name, or a model folder")
     min_score: float = option(0.5, "lowest score to report", limits=(0, 1))
-    device: str = option(
-        "auto", "where the network runs; auto is cuda if present", choices=("auto", "cpu", "cuda")
-    )
+    device: str = _device()
     cfar: str = option("soca", "the kind of CFAR", choices=CFAR_KINDS)
     cfar_false_alarm_rate: float = option(
         0.1, "CFAR's false-alarm rate on noise; lower marks less", limits=(1e-9, 0.5)
@@ -119,6 +123,24 @@ class DetectOptions(GeometryOptions):
 @dataclass(frozen=True)
 class DetectorNodeOptions(DetectOptions):
     """`detector_node`."""
+
+    topic: str = option("image", "the Image or CompressedImage topic to read")
+
+
+@dataclass(frozen=True)
+class StyleOptions(GeometryOptions):
+    """Style transfer."""
+
+    style: str = option(
+        "seabed",
+        "a shipped style, a model FOLDER or FOLDER:NAME; NAME=0.7,OTHER=0.3 is a blend",
+    )
+    device: str = _device()
+
+
+@dataclass(frozen=True)
+class StyleNodeOptions(StyleOptions):
+    """`style_node`."""
 
     topic: str = option("image", "the Image or CompressedImage topic to read")
 

@@ -77,5 +77,14 @@ def add_target_flag(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_style_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--style", help="give simulated pings this style, as in `stylize`")
+    parser.add_argument(
+        "--sensor",
+        choices=("sonar", "depth_camera"),
+        help="what is simulated; a depth camera gives base images (default: sonar)",
+    )
+
+
 def add_out(parser: argparse.ArgumentParser, text: str, **settings: Any) -> None:
     parser.add_argument("--out", type=Path, metavar="DIR", help=text, **settings)

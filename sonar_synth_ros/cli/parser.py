@@ -5,8 +5,9 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from ..options import DetectOptions, GeometryOptions
-from .flags import add_label_flags, add_options, add_out, add_target_flag, at_least
+from ..options import DetectOptions, GeometryOptions, StyleOptions
+from .flags import add_label_flags, add_options, add_out, add_style_flags, add_target_flag, at_least
+from .train_flags import add_train_flags
 
 Parser = argparse.ArgumentParser
 
@@ -30,6 +31,7 @@ def _simulate(parser: Parser) -> None:
     parser.add_argument("--seed", type=at_least(0), default=0, help="(default: 0)")
     parser.add_argument("--config", type=Path, metavar="YAML", help="simulation settings")
     add_target_flag(parser)
+    add_style_flags(parser)
     add_options(parser, GeometryOptions, only=("fov", "range_min"))
     parser.add_argument("--beams", type=int, help="number of beams")
     parser.add_argument("--bins", type=int, help="number of range bins")
@@ -39,28 +41,11 @@ def _simulate(parser: Parser) -> None:
     parser.epilog = "What is not given about the sonar is drawn afresh for every ping."
 
 
-def _train(parser: Parser) -> None:
-    parser.add_argument("what", choices=("detector",))
-    add_out(parser, "the model's folder; run again to resume", required=True)
-    parser.add_argument(
-        "--recipe", metavar="NAME|YAML", help="fast, paper, resnet, or a file; flags override it"
-    )
-    parser.add_argument("--preset", help="the network: fast, paper, resnet18 or resnet50")
-    parser.add_argument("--start-from", metavar="MODEL", help="fine-tune this model")
-    parser.add_argument("--steps", type=at_least(1), help="training steps")
-    parser.add_argument("--batch", type=at_least(1), help="pictures in a step")
-    parser.add_argument("--seed", type=at_least(0), help="(default: 0)")
-    parser.add_argument("--workers", type=at_least(0), help="processes that make batches")
-    parser.add_argument(
-        "--save-seconds", type=at_least(0), default=60, help="between checkpoints (default: 60)"
-    )
-    add_options(parser, DetectOptions, only=("device",))
-    add_target_flag(parser)
-    parser.add_argument(
-        "--data", action="append", metavar="DIR", help="learn from this labelled folder instead"
-    )
-    add_label_flags(parser)
-    add_options(parser, GeometryOptions)
+def _stylize(parser: Parser) -> None:
+    parser.add_argument("input", type=Path, help="a picture, or a folder of them")
+    add_out(parser, "where the styled pictures go", required=True)
+    parser.add_argument("--topic", help="the topic to read from a bag")
+    add_options(parser, StyleOptions)
 
 
 def _evaluate(parser: Parser) -> None:
@@ -87,7 +72,8 @@ _VERBS = {
     "demo": (_demo, "fly a simulated sonar past targets, and detect them"),
     "detect": (_detect, "find targets in sonar pictures"),
     "simulate": (_simulate, "write a synthetic COCO data set with masks"),
-    "train": (_train, "train a detector on simulation or labelled folders"),
+    "stylize": (_stylize, "give sonar or depth frames a real sonar's look"),
+    "train": (add_train_flags, "train a detector or a style"),
     "evaluate": (_evaluate, "score a model on labelled frames"),
     "bench": (_bench, "time the package beside its peers"),
 }

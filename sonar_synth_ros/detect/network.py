@@ -70,7 +70,7 @@ def box_iou(rows: Tensor, columns: Tensor) -> Tensor:
 
 
 def _survivors(clashes: Tensor) -> Tensor:
-    """Non-maximum suppression as matrix steps: 1 for each box that no surviving better one hides."""
+    """Non-maximum suppression as matrix steps: 1 for each box that no better survivor hides."""
     clashes = clashes.float().triu(1)
     unopposed = 1 - clashes.amax(1)
     return 1 - (clashes * unopposed[..., None]).amax(1)

@@ -69,13 +69,13 @@ def _coco_frames(source: Path) -> list[LabelledFrame]:
     frames = []
     for path in files:
         with _blaming(path):
-            for name, annotations, geometry in read_coco(path):
+            for name, objects, geometry in read_coco(path):
                 places = (path.parent, path.parent / "images", path.parent.parent / "images")
                 picture = next((p / name for p in places if (p / name).is_file()), None)
                 if picture is None:
                     raise ValueError(f"its picture {name} is missing")
                 stated = GeometryOptions(**geometry) if geometry else None
-                frames.append(LabelledFrame(picture, annotations, stated))
+                frames.append(LabelledFrame(picture, objects, stated))
     return frames
 
 

@@ -15,5 +15,9 @@ def detector_main() -> int:
     return _run("detector")
 
 
+def style_main() -> int:
+    return _run("style")
+
+
 def simulator_main() -> int:
     return _run("simulator")

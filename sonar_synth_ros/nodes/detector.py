@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import numpy as np
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 from vision_msgs.msg import Detection2DArray
@@ -10,7 +9,7 @@ from vision_msgs.msg import Detection2DArray
 from ..detect import Detector
 from ..io.overlay import draw_overlay
 from ..options import DetectorNodeOptions
-from ..sonar import Geometry
+from ..sonar import Geometry, Ping
 from .messages import detections_message, image_message
 from .running import SonarNode, spin
 from .source import PingSource
@@ -25,12 +24,12 @@ class DetectorNode(SonarNode):
         self._mask = self.create_publisher(Image, "cfar_mask", 5)
         self._overlay = self.create_publisher(Image, "overlay", 2)
         self._layout: type | None = None
-        self._source = PingSource(self, options.topic, self._serve)
+        self._source = PingSource(self, options.topic, options, self._serve)
         classes = ", ".join(self._detector.model.classes)
         self.get_logger().info(f"model {options.model} finds {classes}, on {self._detector.device}")
 
-    def _serve(self, header: Header, image: np.ndarray) -> None:
-        result = self._detector(image)
+    def _serve(self, header: Header, ping: Ping) -> None:
+        result = self._detector(ping)
         self._detections.publish(detections_message(header, result.detections))
         self._mask.publish(image_message(header, result.mask))
         if self._overlay.get_subscription_count():

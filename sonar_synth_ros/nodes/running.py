@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import signal
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import TypeVar
 
 import rclpy
@@ -20,12 +20,14 @@ Chosen = TypeVar("Chosen", bound=Options)
 class SonarNode(Node):
     finished = False
 
-    def declare_options(self, options: type[Chosen]) -> Chosen:
+    def declare_options(self, options: type[Chosen], changeable: Collection[str] = ()) -> Chosen:
         values = {}
         for option in options.declared():
             # Dynamic typing lets 130 stand for 130.0, and an unknown value stay unset.
             descriptor = ParameterDescriptor(
-                description=option.help, read_only=True, dynamic_typing=True
+                description=option.help,
+                read_only=option.name not in changeable,
+                dynamic_typing=True,
             )
             values[option.name] = self.declare_parameter(
                 option.name, option.default, descriptor

@@ -7,17 +7,18 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 from rclpy.clock import Clock, ClockType
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.expand_topic_name import expand_topic_name
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
-from sensor_msgs.msg import CompressedImage, Image
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy, qos_profile_sensor_data
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import Header
 
 from ..errors import SonarError
 from ..io.images import decode_compressed, decode_image
+from ..options import GeometryOptions
+from ..sonar import Ping, PingBuilder, Pinhole
 from .throttle import Throttle
 
 _TYPES = {"sensor_msgs/msg/Image": Image, "sensor_msgs/msg/CompressedImage": CompressedImage}
@@ -25,7 +26,13 @@ _PATIENCE = 2.5
 
 
 class PingSource:
-    def __init__(self, node: Node, topic: str, serve: Callable[[Header, np.ndarray], None]) -> None:
+    def __init__(
+        self,
+        node: Node,
+        topic: str,
+        options: GeometryOptions,
+        serve: Callable[[Header, Ping], None],
+    ) -> None:
         try:
             expand_topic_name(topic, node.get_name(), node.get_namespace())
             self._topic = node.resolve_topic_name(topic)
@@ -35,6 +42,11 @@ class PingSource:
             ) from None
         self._node, self._given_topic, self._serve = node, topic, serve
         self._warn = Throttle(node.get_logger().warning)
+        self._build_ping = PingBuilder(options)
+        self._camera: Pinhole | None = None
+        # Where UWSim and image_transport put a depth camera's calibration.
+        for name in {f"{self._topic}_info", f"{self._topic.rpartition('/')[0]}/camera_info"}:
+            node.create_subscription(CameraInfo, name, self._calibrate, qos_profile_sensor_data)
         self._subscription: Any = None
         self._offer: tuple[str, bool, bool] | None = None
         self._last_seen = time.monotonic()
@@ -55,7 +67,7 @@ class PingSource:
         self._worker.join()
 
     def _follow_publishers(self) -> None:
-        """Subscribe as the publishers offer: reliable loses no pings, but hears only the reliable."""
+        """Match the publishers: reliable loses no pings, but hears only the reliable."""
         publishers = self._node.get_publishers_info_by_topic(self._topic)
         usable = [each for each in publishers if each.topic_type in _TYPES]
         if not usable:
@@ -108,6 +120,12 @@ class PingSource:
             f"{problem}, and no image topic is in sight: start the driver, or check ROS_DOMAIN_ID"
         )
 
+    def _calibrate(self, info: CameraInfo) -> None:
+        try:
+            self._camera = Pinhole(*(float(info.k[index]) for index in (0, 4, 2, 5)))
+        except SonarError as error:
+            self._warn(f"bad CameraInfo: {error}")
+
     def _receive(self, message: Any) -> None:
         with self._changed:
             skipped, self._newest = self._newest is not None, message
@@ -124,7 +142,7 @@ class PingSource:
                 message, self._newest = self._newest, None
             try:
                 decode = decode_image if isinstance(message, Image) else decode_compressed
-                self._serve(message.header, decode(message))
+                self._serve(message.header, self._build_ping(decode(message), self._camera))
             except Exception as error:  # The node outlives any message.
                 cause = error if isinstance(error, SonarError) else repr(error)
                 self._warn(f"bad ping on {self._topic}: {cause}")

@@ -28,7 +28,7 @@ class Echoes:
     """Each target in view, and by how much its mean power passes half of what overlays it."""
 
     def annotations(self, receiver: Receiver) -> list[Annotation]:
-        """A target that is mostly out of sight, or drowned by noise and other echoes, is difficult."""
+        """A target mostly out of sight, or drowned by noise and other echoes, is difficult."""
         heard = (
             found
             if lead > receiver.masking(self.power, found.box)

@@ -17,7 +17,7 @@ _VARIANTS = 12
 
 
 def _field(rng: Generator, slope: float, finest: float) -> np.ndarray:
-    """Unit noise whose spectrum falls with this slope, and has nothing finer than `finest` cells."""
+    """Unit noise whose spectrum falls with this slope, with nothing finer than `finest` cells."""
     frequency = np.hypot(np.fft.fftfreq(TILE)[:, None], np.fft.rfftfreq(TILE))
     spectrum = (frequency + 0.01) ** -slope * np.exp(-((frequency * finest) ** 2))
     return _unit(np.fft.irfft2(np.fft.rfft2(rng.standard_normal((TILE, TILE))) * spectrum))

@@ -80,7 +80,7 @@ class Sensor:
         return (points - self.position) @ self.axes
 
     def sees(self, points: np.ndarray, vertical_reach: float, margin: float = 0) -> np.ndarray:
-        """Which world points lie in the picture, within this many apertures of the beam's middle."""
+        """Which world points are in view, within this many apertures of the beam's middle."""
         x, y, z = self.to_own_frame(points).T
         distance = np.sqrt(x * x + y * y + z * z)
         return (

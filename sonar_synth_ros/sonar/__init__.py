@@ -3,6 +3,7 @@
 from .annotation import Annotation, Box, Detection
 from .canvas import Canvas, canvas_for
 from .cfar import Cfar
+from .depth import Pinhole
 from .geometry import FanGeometry, Geometry, PlainGeometry, PolarGeometry
 from .intensity import scale_intensity
 from .outline import find_fan
@@ -19,6 +20,7 @@ __all__ = [
     "Geometry",
     "Ping",
     "PingBuilder",
+    "Pinhole",
     "PlainGeometry",
     "PolarGeometry",
     "canvas_for",

@@ -85,9 +85,9 @@ class PolarGeometry(_Grid):
         near: str = "top",
         mirror: bool = False,
     ) -> PolarGeometry:
-        """Evenly spaced cells, port first. Missing values are assumed for drawing, never reported."""
+        """Evenly spaced cells, port first. What is missing is assumed, and never reported."""
         bins, beams = _Grid(shape, near).polar_shape
-        # Sonars with few beams are the narrow, lens-based ones, which start well off the transducer.
+        # Sonars with few beams are narrow, lens-based ones, which start well off the transducer.
         usual_fov, usual_window = (30, (0.2, 1.0)) if beams <= 128 else (90, (0.0, 1.0))
         half = (fov or math.radians(usual_fov)) / (-2 if mirror else 2)
         ranges = _centres(*(window or usual_window), bins)

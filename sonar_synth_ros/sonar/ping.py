@@ -6,10 +6,12 @@ import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import cv2
 import numpy as np
 
 from ..errors import SonarError
 from ..options import GeometryOptions
+from .depth import Pinhole, base_image, depth_to_polar
 from .geometry import FanGeometry, Geometry, PlainGeometry, PolarGeometry
 from .intensity import scale_intensity
 from .outline import darken_surround, find_fan, fits_inside
@@ -41,21 +43,49 @@ class Ping:
         return scale_intensity(self.image, self.geometry)
 
 
+def base_ping(depth: np.ndarray, rng: np.random.Generator) -> Ping:
+    """A depth frame's base image. As for a camera that looks ahead and down, the bottom is near."""
+    grey = cv2.cvtColor(base_image(depth, rng), cv2.COLOR_BGR2GRAY)
+    return Ping(grey, PlainGeometry((grey.shape[0], grey.shape[1]), "bottom"))
+
+
+def _looks_like_depth(image: np.ndarray, camera: Pinhole | None) -> bool:
+    """A stray +inf may be a sonar's overflow; a far plane is a whole patch of them."""
+    if camera is not None:
+        return image.dtype in (np.float32, np.uint16)
+    return image.dtype.kind == "f" and bool(np.isposinf(image[::4, ::4]).mean() > 0.02)
+
+
 class PingBuilder:
     """Gives geometry to a stream of pictures that carry none."""
 
     def __init__(self, options: GeometryOptions | None = None) -> None:
         self._options = options or GeometryOptions()
         self._last_fan: FanGeometry | None = None
+        self._is_depth = self._options.layout in ("depth", "depth_ping")
+        self._noise = np.random.default_rng(0)
 
-    def __call__(self, image: np.ndarray) -> Ping:
+    def __call__(self, image: np.ndarray, camera: Pinhole | None = None) -> Ping:
         if image.ndim != 2 or image.dtype.kind not in "uif":
             raise SonarError(f"expected a 2-D array of numbers, not {image.dtype} {image.shape}")
         check_size(*image.shape)
+        if self._options.layout == "auto" and not self._is_depth:
+            self._is_depth = _looks_like_depth(image, camera)
+        if self._is_depth:
+            return self._from_depth(image, camera)
         geometry = self._geometry(image)
         if isinstance(geometry, FanGeometry):
             image = darken_surround(image, geometry)
         return Ping(image, geometry)
+
+    def _from_depth(self, depth: np.ndarray, camera: Pinhole | None) -> Ping:
+        options = self._options
+        if options.layout != "depth_ping":
+            return base_ping(depth, self._noise)
+        if camera is None and options.fov is None:
+            raise SonarError("layout depth_ping needs the camera's CameraInfo, or its fov")
+        camera = camera or Pinhole.centred(depth.shape, math.radians(options.fov or 0))
+        return Ping(*depth_to_polar(depth, camera, options.window))
 
     def _geometry(self, image: np.ndarray) -> Geometry:
         options = self._options

@@ -12,7 +12,7 @@ from .geometry import FanGeometry, Geometry, PolarGeometry, pixel_centres
 
 
 class Warp:
-    """A reusable resampling: each output pixel shows the input at (px, py), or 0 where not valid."""
+    """A reusable resampling: each output pixel shows the input at (px, py), or 0 if not valid."""
 
     def __init__(self, px: np.ndarray, py: np.ndarray, valid: np.ndarray) -> None:
         self.valid = valid

@@ -27,10 +27,10 @@ class Augmentation(Settings):
 class Labelled(Settings):
     folders: tuple[str, ...] = Field(min_length=1)
     format: Literal["auto", "coco", "voc", "yolo", "masks"] = "auto"
-    map: dict[str, str] = {}
+    map: dict[str, str] = Field(default_factory=dict)
     classes: tuple[str, ...] = ()
     """Those to learn; none means all."""
-    geometry: dict[str, str | float | bool | None] = {}
+    geometry: dict[str, str | float | bool | None] = Field(default_factory=dict)
     share: float = Field(1.0, gt=0, le=1)
     """Of the training pictures; the rest are simulated."""
 

@@ -1,4 +1,4 @@
-"""Real cv_bridge needs NumPy 1, so it runs in the system's Python; message fields travel as JSON."""
+"""Real cv_bridge needs NumPy 1, so it runs in the system's Python; the fields travel as JSON."""
 
 import json
 import os

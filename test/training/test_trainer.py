@@ -17,7 +17,13 @@ from sonar_synth_ros.sonar import Annotation, Canvas, Ping, PlainGeometry
 from sonar_synth_ros.training.augment import Cropper
 from sonar_synth_ros.training.recipe import Augmentation, DetectorRecipe
 
-SMALL = "{canvas: [96, 96], crop: [96, 96], batch: 4, test_scenes: 2, simulation: {bins: 64, beams: 64}}"
+SMALL = """
+canvas: [96, 96]
+crop: [96, 96]
+batch: 4
+test_scenes: 2
+simulation: {bins: 64, beams: 64}
+"""
 
 
 @pytest.fixture

@@ -1,0 +1,81 @@
+"""The flags of `sonar-synth train`, for each kind of model."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+from ..options import DetectOptions, GeometryOptions
+from .flags import add_label_flags, add_options, add_out, add_style_flags, add_target_flag, at_least
+
+Parser = argparse.ArgumentParser
+
+
+def _shared(parser: Parser, presets: str) -> None:
+    add_out(parser, "the model's folder; run again to resume", required=True)
+    parser.add_argument(
+        "--recipe", metavar="NAME|YAML", help="a shipped recipe, or a file; flags override it"
+    )
+    parser.add_argument("--preset", help=f"the network: {presets}")
+    parser.add_argument("--steps", type=at_least(1), help="training steps")
+    parser.add_argument("--batch", type=at_least(1), help="pictures in a step")
+    parser.add_argument("--seed", type=at_least(0), help="(default: 0)")
+    parser.add_argument("--workers", type=at_least(0), help="processes that make batches")
+    parser.add_argument(
+        "--save-seconds", type=at_least(0), default=60, help="between checkpoints (default: 60)"
+    )
+    add_options(parser, DetectOptions, only=("device",))
+    add_options(parser, GeometryOptions)
+
+
+def _detector(parser: Parser) -> None:
+    _shared(parser, "fast, paper, resnet18 or resnet50")
+    parser.add_argument("--start-from", metavar="MODEL", help="fine-tune this model")
+    add_target_flag(parser)
+    add_style_flags(parser)
+    parser.add_argument(
+        "--data", action="append", metavar="DIR", help="learn from this labelled folder instead"
+    )
+    add_label_flags(parser)
+
+
+def _style(parser: Parser) -> None:
+    _shared(parser, "light or paper")
+    parser.add_argument(
+        "--frames",
+        action="append",
+        metavar="[NAME=]INPUT",
+        help="unlabelled frames of a real sonar, and the name of their style",
+    )
+    parser.add_argument("--topic", help="the topic to read from a bag")
+    parser.add_argument(
+        "--content",
+        type=Path,
+        metavar="INPUT",
+        help="frames from your own simulator to learn to style (default: the built-in one's)",
+    )
+
+
+def _stylebank(parser: Parser) -> None:
+    _style(parser)
+    parser.add_argument(
+        "--start-from", metavar="MODEL", help="add the styles to this model, and keep its own"
+    )
+
+
+def _refiner(parser: Parser) -> None:
+    _style(parser)
+    parser.add_argument("--method", help="masked, cyclegan, cyclegan_reg or simgan")
+
+
+_KINDS = {
+    "detector": (_detector, "a Faster R-CNN, from simulation or labelled folders"),
+    "stylebank": (_stylebank, "a StyleBankNet with one style for each --frames"),
+    "refiner": (_refiner, "a GAN that gives simulated pings the look of --frames"),
+}
+
+
+def add_train_flags(parser: Parser) -> None:
+    kinds = parser.add_subparsers(dest="what", required=True, metavar="KIND")
+    for name, (add_flags, summary) in _KINDS.items():
+        add_flags(kinds.add_parser(name, help=summary, description=f"Train {summary}."))
