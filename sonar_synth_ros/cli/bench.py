@@ -15,7 +15,7 @@ from ..detect import Detector
 from ..evaluation import peers
 from ..parallel import cores
 from ..sim import SimConfig, SimulatedPing, Simulator
-from ..sim.batch import scene_pool
+from ..sim.batch import Stream, simulated_pings
 from ..sonar import Cfar
 
 Job = Callable[[], object]
@@ -51,11 +51,10 @@ def _count(_index: int, frame: SimulatedPing) -> int:
 
 
 def _simulation(count: int) -> None:
-    with scene_pool(Simulator(SimConfig(bins=512, beams=512)), 0, _count) as render:
-        list(render(range(16 * cores())))
-        began = time.perf_counter()
-        list(render(range(1000, 1000 + count)))
-        rate = count / (time.perf_counter() - began)
+    simulator, warm_up = Simulator(SimConfig(bins=512, beams=512)), 32 * cores()
+    pings = simulated_pings(simulator, (Stream.DATA_SET, 0), warm_up + count, cores(), _count)
+    times = [time.perf_counter() for _ in pings]
+    rate = count / (times[-1] - times[warm_up - 1])
     print(f"Simulation, 512x512, a new scene each ping\n  {'ours':<48}{rate:9.1f} pings/s")
 
 

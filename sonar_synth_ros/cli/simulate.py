@@ -4,19 +4,24 @@ from __future__ import annotations
 
 import math
 from argparse import Namespace
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 
+import cv2
 import numpy as np
 from tqdm import tqdm
 
+from ..errors import SonarError
 from ..io.coco import ANNOTATIONS_FILE, Record, annotation_record, write_coco
 from ..io.files import new_folder
 from ..io.pictures import write_png
+from ..parallel import cores
 from ..sim import SimConfig, SimulatedPing, Simulator
-from ..sim.batch import scene_pool
+from ..sim.batch import Stream, simulated_pings
 from ..sonar import Annotation, draw_fan
+from ..style import Stylist
+from ..style.model import style_shape
 
 
 def _as_fan(frame: SimulatedPing) -> tuple[np.ndarray, list[Annotation]]:
@@ -45,26 +50,57 @@ def _save(
     )
     name = f"images/{index:06d}.png"
     write_png(folder / name, image)
-    sonar = {
-        "layout": layout,
-        "near": "bottom" if layout == "fan" else "top",
-        "fov": round(math.degrees(frame.sensor.fov), 6),
-        "range_min": frame.sensor.window[0],
-        "range_max": frame.sensor.window[1],
-    }
-    record = {"file_name": name, "height": image.shape[0], "width": image.shape[1], "sonar": sonar}
+    record: Record = {"file_name": name, "height": image.shape[0], "width": image.shape[1]}
+    if frame.depth:
+        depth = f"depth/{index:06d}.tiff"
+        (folder / depth).write_bytes(cv2.imencode(".tiff", frame.depth.depth)[1].tobytes())
+        record["depth"] = {"file_name": depth, **asdict(frame.depth.lens)}
+        record["sonar"] = {"layout": "plain", "near": "bottom"}
+    else:
+        record["sonar"] = {
+            "layout": layout,
+            "near": "bottom" if layout == "fan" else "top",
+            "fov": round(math.degrees(frame.sensor.fov), 6),
+            "range_min": frame.sensor.window[0],
+            "range_max": frame.sensor.window[1],
+        }
     return record, [annotation_record(each, image.shape) for each in annotations]
 
 
-def run(args: Namespace) -> None:
+def _config(args: Namespace) -> SimConfig:
     config = (SimConfig.read(args.config) if args.config else SimConfig()).changed(
-        targets=args.target, fov=args.fov, range=args.range, beams=args.beams, bins=args.bins
+        targets=args.target,
+        **{name: getattr(args, name) for name in ("sensor", "fov", "range", "beams", "bins")},
     )
-    simulator = Simulator(config)
+    if config.sensor == "depth_camera" and args.layout == "fan":
+        raise SonarError("a depth camera's picture is no fan: leave out --layout")
+    return config.sized_like(style_shape(args.style))
+
+
+def run(args: Namespace) -> int | None:
+    if getattr(args, "bag", None):
+        from . import simulate_bag
+
+        return simulate_bag.run(args)
+    config = _config(args)
+    simulator, save = Simulator(config), partial(_save, args.out, args.layout)
+    stylist = Stylist(args.style) if args.style else None
     (new_folder(args.out) / "images").mkdir()
-    with scene_pool(simulator, args.seed, partial(_save, args.out, args.layout)) as render:
-        frames = list(tqdm(render(range(args.count)), total=args.count, unit="ping", disable=None))
-    info = {"description": "sonar-synth simulate", "seed": args.seed, "config": config.model_dump()}
-    write_coco(args.out / ANNOTATIONS_FILE, simulator.classes, frames, info)
+    if config.sensor == "depth_camera":
+        (args.out / "depth").mkdir()
+    scenes = partial(simulated_pings, simulator, (Stream.DATA_SET, args.seed), args.count, cores())
+    if stylist:
+        saved = (save(n, replace(each, ping=stylist(each.ping))) for n, each in enumerate(scenes()))
+    frames = list(
+        tqdm(saved if stylist else scenes(save), total=args.count, unit="ping", disable=None)
+    )
+    info = {"description": "sonar-synth simulate", "seed": args.seed, "style": args.style}
+    write_coco(
+        args.out / ANNOTATIONS_FILE,
+        simulator.classes,
+        frames,
+        info | {"config": config.model_dump()},
+    )
     objects = sum(len(records) for _, records in frames)
     print(f"wrote {args.count} pings with {objects} targets to {args.out}")
+    return None

@@ -2,57 +2,89 @@
 
 from __future__ import annotations
 
+import re
 from argparse import Namespace
 from pathlib import Path
+from typing import TypeVar
 
 from ..errors import SonarError
 from ..options import GeometryOptions
 from ..resources import shipped
-from ..training.recipe import DetectorRecipe, Labelled
+from ..style.model import STYLE_NAME
+from ..training.recipe import DetectorRecipe, Labelled, Recipe
+from ..training.style_recipes import RefinerRecipe, StyleBankRecipe, StyleRecipe
 from .flags import given
 
-
-def _named_recipe(name: str | None) -> DetectorRecipe:
-    if name is None:
-        return DetectorRecipe()
-    known = {path.stem: path for path in (shipped("config") / "recipes").glob("*.yaml")}
-    path = known.get(name, Path(name))
-    if not path.is_file():
-        raise SonarError(f"there is no recipe {name!r}: give a file, or {', '.join(sorted(known))}")
-    return DetectorRecipe.read(path)
+Kind = TypeVar("Kind", bound=Recipe)
+Style = TypeVar("Style", bound=StyleRecipe)
+_OVERRIDES = ("preset", "start_from", "steps", "batch", "seed", "style", "method", "topic")
 
 
-def _recipe(args: Namespace) -> DetectorRecipe:
-    recipe = _named_recipe(args.recipe)
-    labelled, geometry = recipe.labelled, given(args, GeometryOptions)
-    simulation = recipe.simulation.changed(targets=args.target)
-    if args.data or labelled:
-        labelled = (labelled or Labelled(folders=args.data)).changed(
+def _recipe(kind: type[Kind], args: Namespace) -> Kind:
+    """The named recipe, with the flags that map straight onto its fields."""
+    recipe = kind()
+    if args.recipe is not None:
+        known = {p.stem: p for p in (shipped("config") / "recipes" / args.what).glob("*.yaml")}
+        path = known.get(args.recipe, Path(args.recipe))
+        if not path.is_file():
+            names = ", ".join(sorted(known))
+            raise SonarError(f"there is no recipe {args.recipe!r}: give a file, or {names}")
+        recipe = kind.read(path)
+    simulation = recipe.simulation.changed(targets=args.target, sensor=args.sensor)
+    return recipe.changed(simulation=simulation, **{n: getattr(args, n, None) for n in _OVERRIDES})
+
+
+def _detector_recipe(args: Namespace) -> DetectorRecipe:
+    recipe, geometry = _recipe(DetectorRecipe, args), given(args, GeometryOptions)
+    if args.data or recipe.labelled:
+        mixed = (args.target or args.style) and not recipe.labelled
+        labelled = (recipe.labelled or Labelled(folders=args.data)).changed(
             folders=args.data,
             format=args.format,
             map=args.map and dict(args.map),
             classes=args.classes,
             geometry=geometry or None,
-            share=0.5 if args.target and not labelled else None,
+            share=0.5 if mixed else None,
         )
-    elif args.format or args.map or args.classes or args.layout or args.near or args.mirror:
+        return recipe.changed(labelled=labelled)
+    simulated = {"fov", "range_min", "range_max"}
+    if args.format or args.map or args.classes or geometry.keys() - simulated:
         raise SonarError("flags about labels and layout need --data")
-    else:
-        simulation = simulation.changed(fov=args.fov, range=args.range)
-    flags = ("preset", "start_from", "steps", "batch", "seed")
-    changes = {name: getattr(args, name) for name in flags}
-    return recipe.changed(simulation=simulation, labelled=labelled, **changes)
+    return recipe.changed(simulation=recipe.simulation.changed(fov=args.fov, range=args.range))
+
+
+def _style_recipe(kind: type[Style], args: Namespace) -> Style:
+    styles: dict[str, list[str]] = {}
+    for text in args.frames or ():
+        named = None if Path(text).exists() else re.fullmatch(f"({STYLE_NAME})=(.+)", text)
+        name, source = named.groups() if named else (Path(text).resolve().stem, text)
+        styles.setdefault(re.sub(r"[^\w.-]+|^\W+", "_", name), []).append(source)
+    recipe = _recipe(kind, args)
+    return recipe.changed(
+        styles=styles or None,
+        content=args.content and str(args.content),
+        geometry=given(args, GeometryOptions) or None,
+        simulation=recipe.simulation.changed(fov=args.fov),
+    )
 
 
 def run(args: Namespace) -> None:
-    recipe = _recipe(args)
-    from ..training.detector import train_detector
+    from ..training.loop import Machine
 
-    model = train_detector(
-        recipe,
-        args.out,
-        device=args.device or "auto",
-        workers=args.workers,
-        save_seconds=args.save_seconds,
-    )
-    print(f"wrote {model.folder}, which finds {', '.join(model.classes)}")
+    machine = Machine.choose(args.device or "auto", args.workers, args.save_seconds)
+    if args.what == "detector":
+        from ..training.detector import train_detector
+
+        model = train_detector(_detector_recipe(args), args.out, machine)
+        print(f"wrote {model.folder}, which finds {', '.join(model.classes)}")
+        return
+    if args.what == "stylebank":
+        from ..training.stylebank import train_stylebank
+
+        style = train_stylebank(_style_recipe(StyleBankRecipe, args), args.out, machine)
+    else:
+        from ..training.refiner import train_refiner
+
+        style = train_refiner(_style_recipe(RefinerRecipe, args), args.out, machine)
+    uses = (f"--style {style.folder}:{name}" for name in style.styles)
+    print(f"wrote {style.folder}: use it with {' or '.join(uses)}")

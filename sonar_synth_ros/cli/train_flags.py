@@ -24,6 +24,7 @@ def _shared(parser: Parser, presets: str) -> None:
     parser.add_argument(
         "--save-seconds", type=at_least(0), default=60, help="between checkpoints (default: 60)"
     )
+    add_target_flag(parser)
     add_options(parser, DetectOptions, only=("device",))
     add_options(parser, GeometryOptions)
 
@@ -31,7 +32,6 @@ def _shared(parser: Parser, presets: str) -> None:
 def _detector(parser: Parser) -> None:
     _shared(parser, "fast, paper, resnet18 or resnet50")
     parser.add_argument("--start-from", metavar="MODEL", help="fine-tune this model")
-    add_target_flag(parser)
     add_style_flags(parser)
     parser.add_argument(
         "--data", action="append", metavar="DIR", help="learn from this labelled folder instead"
@@ -48,6 +48,9 @@ def _style(parser: Parser) -> None:
         help="unlabelled frames of a real sonar, and the name of their style",
     )
     parser.add_argument("--topic", help="the topic to read from a bag")
+    parser.add_argument(
+        "--sensor", choices=("sonar", "depth_camera"), help="what it will style (default: sonar)"
+    )
     parser.add_argument(
         "--content",
         type=Path,

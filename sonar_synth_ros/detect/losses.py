@@ -36,11 +36,10 @@ def _first_stage(regions: Regions, truth: Tensor, labels: Tensor) -> dict[str, T
     positive = (best >= 0.5) | closest
     counted = positive | ((best < 0.35) & ~ignored)
     focal = sigmoid_focal_loss(regions.objectness, positive.float(), alpha=0.4)
-    image, anchor = positive.nonzero(as_tuple=True)
-    wanted = encode(truth[image, match[image, anchor]], regions.anchors[anchor])
+    wanted = encode(take(truth, match), regions.anchors)
     return {
-        "objectness": 2 * (focal * counted).sum() / max(len(image), len(truth)),
-        "proposal": 0.5 * _box_loss(regions.offsets[image, anchor], wanted, image >= 0),
+        "objectness": 2 * (focal * counted).sum() / positive.sum().clamp(min=len(truth)),
+        "proposal": 0.5 * _box_loss(regions.offsets, wanted, positive),
     }
 
 

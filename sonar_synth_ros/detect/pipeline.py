@@ -10,11 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from ..networks.devices import choose_device
 from ..options import DetectOptions
 from ..sonar import Cfar, Detection, Ping, PingBuilder, canvas_for
 from .model import Model
 from .outlines import points_of
-from .runtime import Runtime, choose_device, onnx_runtime, torch_runtime
+from .runtime import Runtime, runtime_for
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,8 +62,7 @@ class Detector:
         self.options = options = options or DetectOptions(**keywords)
         self.model = Model.load(options.model)
         self.device = choose_device(options.device)
-        on_cpu = self.device == "cpu"
-        self._run = onnx_runtime(self.model) if on_cpu else torch_runtime(self.model, self.device)
+        self._run = runtime_for(self.model, self.device)
         self._cfar = Cfar(options.cfar, false_alarm_rate=options.cfar_false_alarm_rate)
         self._build_ping = PingBuilder(options)
 

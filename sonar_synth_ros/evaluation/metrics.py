@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -80,13 +81,16 @@ def average_precision(frames: Sequence[Matches]) -> float | None:
     return float(np.r_[precision, 0][np.searchsorted(recall, _RECALL_STEPS)].mean())
 
 
+def resampled_counts(scenes: Sequence[Any]) -> np.ndarray:
+    """How often each frame is taken, in each of 300 resamplings of whole scenes."""
+    names, scene_of = np.unique(scenes, return_inverse=True)
+    odds = np.full(len(names), 1 / len(names))
+    return np.random.default_rng(0).multinomial(len(names), odds, 300)[:, scene_of]
+
+
 def interval(frames: Sequence[Matches], scenes: Sequence[str]) -> tuple[float, float] | None:
-    """The middle 95% of AP over 300 resamplings of whole scenes."""
-    groups: dict[str, list[Matches]] = {}
-    for frame, scene in zip(frames, scenes, strict=True):
-        groups.setdefault(scene, []).append(frame)
-    listed = list(groups.values())
-    draws = np.random.default_rng(0).integers(len(listed), size=(300, len(listed)))
-    values = (average_precision([f for index in draw for f in listed[index]]) for draw in draws)
+    """The middle 95% of AP over resampled scenes."""
+    draws = (np.repeat(range(len(frames)), counts) for counts in resampled_counts(scenes))
+    values = (average_precision([frames[index] for index in draw]) for draw in draws)
     known = [value for value in values if value is not None]
     return (float(np.quantile(known, 0.025)), float(np.quantile(known, 0.975))) if known else None

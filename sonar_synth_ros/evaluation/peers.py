@@ -8,7 +8,7 @@ from pathlib import Path
 import numba
 import numpy as np
 
-from ..detect.runtime import onnx_session
+from ..networks.devices import onnx_session
 from ..parallel import cores
 from ..sonar.cfar import threshold_factor
 

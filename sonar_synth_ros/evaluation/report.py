@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import cv2
@@ -12,27 +12,32 @@ from matplotlib.figure import Figure
 from ..io.overlay import Colour, draw_boxes
 from ..io.pictures import write_png
 from ..sonar import Box, Ping
-from .metrics import average_precision, precision_recall
+from .metrics import Matches, average_precision, precision_recall
 from .scoring import IOUS, Outcome, matches
 
 _TILE, _COLUMNS, _WORST = 400, 4, 16
 _TRUTH, _FALSE, _MISSED = (90, 255, 90), (90, 90, 255), (255, 220, 70)
 
 
-def plot_precision_recall(outcomes: Sequence[Outcome], classes: Sequence[str], path: Path) -> None:
-    figure = Figure(figsize=(10, 4.5), layout="constrained")
-    for axes, iou in zip(figure.subplots(1, len(IOUS)), IOUS, strict=True):
-        for label in classes:
-            frames = matches(outcomes, label, iou)
+def plot_curves(panels: Mapping[str, Mapping[str, Sequence[Matches]]], path: Path) -> None:
+    """Precision against recall: named curves in titled panels."""
+    figure = Figure(figsize=(2 + 4.5 * len(panels), 4.5), layout="constrained")
+    for number, (title, curves) in enumerate(panels.items(), 1):
+        axes = figure.add_subplot(1, len(panels), number)
+        for name, frames in curves.items():
             if (ap := average_precision(frames)) is not None:
                 precision, recall = precision_recall(frames)
-                name = label.replace("$", r"\$")
-                axes.plot(recall, precision, drawstyle="steps-pre", label=f"{name}: AP {ap:.3f}")
-        axes.set(title=f"IoU {iou}", xlabel="recall", ylabel="precision")
-        axes.set(xlim=(0, 1.01), ylim=(0, 1.02))
+                label = f"{name}: AP {ap:.3f}".replace("$", r"\$")
+                axes.plot(recall, precision, drawstyle="steps-pre", label=label)
+        axes.set(title=title, xlabel="recall", ylabel="precision", xlim=(0, 1.01), ylim=(0, 1.02))
         if axes.lines:
-            axes.legend(loc="lower left")
+            axes.legend(loc="lower left", fontsize="small")
     figure.savefig(path)
+
+
+def plot_precision_recall(outcomes: Sequence[Outcome], classes: Sequence[str], path: Path) -> None:
+    panels = {f"IoU {iou}": {c: matches(outcomes, c, iou) for c in classes} for iou in IOUS}
+    plot_curves(panels, path)
 
 
 def _errors(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field, model_validator
 
@@ -18,6 +18,8 @@ class SimConfig(Settings):
 
     targets: tuple[str, ...] = Field(("person", "tyre"), min_length=1)
     """Built-in shapes, or NAME=MESH_FILE."""
+    sensor: Literal["sonar", "depth_camera"] = "sonar"
+    """A depth camera gives base images, `bins` high and `beams` wide."""
     targets_per_scene: tuple[Count, Count] = (1, 4)
     clutter_per_scene: tuple[Count, Count] = (0, 9)
     strays_per_scene: tuple[Count, Count] = (0, 2)
@@ -25,6 +27,7 @@ class SimConfig(Settings):
     """Unless the range is fixed, it is chosen so that a target is this share of it."""
     empty_share: Share = 0.08
     mid_water_share: Share = 0.2
+    wall_share: Share = 0.35
     fov: float | None = Field(None, ge=25, le=130)
     beams: int | None = Field(None, ge=16, le=2048)
     bins: int | None = Field(None, ge=32, le=8192)
@@ -39,3 +42,10 @@ class SimConfig(Settings):
             if low > high:
                 raise ValueError(f"the pair [{low}, {high}] must not fall")
         return self
+
+    def sized_like(self, shape: tuple[int, int] | None) -> SimConfig:
+        """With these range bins and beams, where it leaves them open."""
+        if shape is None:
+            return self
+        bins, beams = min(max(shape[0], 32), 8192), min(max(shape[1], 16), 2048)
+        return self.changed(bins=self.bins or bins, beams=self.beams or beams)

@@ -26,6 +26,8 @@ class Echoes:
     """Range bins by beams."""
     targets: list[tuple[Annotation, float]]
     """Each target in view, and by how much its mean power passes half of what overlays it."""
+    foreground: np.ndarray
+    """The cells in which any body echoes."""
 
     def annotations(self, receiver: Receiver) -> list[Annotation]:
         """A target mostly out of sight, or drowned by noise and other echoes, is difficult."""
@@ -39,7 +41,8 @@ class Echoes:
 
 
 def hear(scene: Scene, sensor: Sensor) -> Echoes:
-    bodies = scene.bodies
+    # Targets come last, so that they win where slices are merged.
+    bodies = sorted(scene.bodies, key=lambda body: body.label is not None)
     # The renderer needs one face at least: this one has no area.
     mesh = Mesh.joined([body.mesh for body in bodies] or [cuboid(0)])
     face_counts = [len(body.mesh.faces) for body in bodies] or [len(mesh.faces)]
@@ -80,4 +83,4 @@ def hear(scene: Scene, sensor: Sensor) -> Echoes:
         # Speckle averages out over many cells, so a small target must be louder to show.
         plain = own / max(1, math.sqrt(_CELLS_TO_SHOW / cells))
         targets.append((found, plain - (power[mask].mean() - own) / 2))
-    return Echoes(power, targets)
+    return Echoes(power, targets, owner > 0)

@@ -131,7 +131,7 @@ def render(
     """Noise-free power and the owning body (from 1), both beams by bins, and each body's tally.
 
     `vertices` are in the sonar's frame. A row of `materials` is a `Material`; the last column
-    says whether the body is a target, since only targets own cells.
+    says whether the body is a target, since a target owns the cells that it shares with clutter.
     """
     echo = np.zeros((beams, bins), np.float32)
     owner = np.zeros((beams, bins), np.uint8)
@@ -233,8 +233,10 @@ def render(
                 _deposit(line, late - half - 1, late + half + 1, energy * floor_mirror)
             tally[body, SEEN] += 1
             tally[body, ENERGY] += energy
-            if is_target and pattern[ray] > _LIT:
-                owner[beam, max(0, int(middle - half)) : int(middle + half) + 1] = body + 1
+            if pattern[ray] > _LIT:
+                for index in range(max(0, int(middle - half)), min(bins, int(middle + half) + 1)):
+                    if is_target or owner[beam, index] == 0:
+                        owner[beam, index] = body + 1
 
         tail = 0.0
         for index in range(bins if ringing.any() else 0):

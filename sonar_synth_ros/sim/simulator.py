@@ -11,6 +11,8 @@ import numpy as np
 from numpy.random import Generator
 
 from ..sonar import Annotation, Ping
+from ..sonar.ping import base_ping
+from .camera import Camera, DepthFrame
 from .config import SimConfig
 from .draws import chance
 from .echoes import Echoes, hear
@@ -28,11 +30,15 @@ class SimulatedPing:
     ping: Ping
     annotations: list[Annotation]
     sensor: Sensor
+    foreground: np.ndarray
+    """The pixels of every body: targets, clutter and walls."""
+    depth: DepthFrame | None = None
+    """What a base image was made from."""
 
 
 def record(rng: Generator, echoes: Echoes, sensor: Sensor, receiver: Receiver) -> SimulatedPing:
     ping = Ping(receiver.record(rng, echoes.power), sensor.geometry)
-    return SimulatedPing(ping, echoes.annotations(receiver), sensor)
+    return SimulatedPing(ping, echoes.annotations(receiver), sensor, echoes.foreground)
 
 
 class Simulator:
@@ -55,8 +61,12 @@ class Simulator:
         scene = Scene(Floor.random(rng, sensor.length))
         empty = chance(rng, self.config.empty_share)
         scene.populate(rng, sensor, self.config, self._targets, None if empty else first)
-        for _ in range(rng.choice(3, p=(0.65, 0.25, 0.1))):
+        for _ in range(1 + chance(rng, 0.3) if chance(rng, self.config.wall_share) else 0):
             scene.add_wall(rng, sensor)
+        while self.config.sensor == "depth_camera":
+            shot = Camera.random(rng, sensor, scene).photograph(scene)
+            base = base_ping(shot.depth, rng)
+            yield SimulatedPing(base, shot.annotations, sensor, shot.foreground, shot)
         echoes = hear(scene, sensor)
         while True:
             strays = int(rng.integers(*self.config.strays_per_scene, endpoint=True))

@@ -1,71 +1,134 @@
-"""The training loop that every model uses: progress, curves, and exact resume."""
+"""The training loop that every model uses: progress, curves, sample sheets and exact resume."""
 
 from __future__ import annotations
 
 import math
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 import torch
-from matplotlib.figure import Figure
+import yaml
+from torch import Tensor
 from tqdm import tqdm
 
 from ..errors import SonarError
+from ..io.files import check_unused
+from ..networks.cuda_graphs import Graphed
+from ..networks.devices import choose_device
+from ..parallel import cores
 from .checkpoint import History, load_checkpoint, save_checkpoint
+from .optimiser import Optimiser, has_bfloat16, rate_factor
+from .recipe import Recipe
+from .sheets import draw_curves, draw_samples
 
-CHECKPOINT, CURVES = "checkpoint.safetensors", "curves.png"
+RECIPE, CHECKPOINT = "recipe.yaml", "checkpoint.safetensors"
+CURVES, SAMPLES = "curves.png", "samples.png"
 
 
-class Task(Protocol):
-    @property
-    def network(self) -> torch.nn.Module: ...
+@dataclass(frozen=True)
+class Machine:
+    """How to run a recipe. On one device, none of it changes the result."""
 
-    @property
-    def optimisers(self) -> Sequence[torch.optim.Optimizer]: ...
+    device: str
+    workers: int
+    save_seconds: float
 
-    def batches(self, first_step: int) -> Iterator[Any]:
+    @staticmethod
+    def choose(
+        device: str = "auto", workers: int | None = None, save_seconds: float = 60
+    ) -> Machine:
+        device = choose_device(device)
+        if workers is None:
+            workers = cores() - 1 if device == "cuda" else cores() // 2
+        return Machine(device, workers, save_seconds)
+
+
+class Task(ABC):
+    """A network with its data and losses. On CUDA, `learn` runs as a graph."""
+
+    optimisers: Sequence[Optimiser]
+
+    def __init__(self, network: torch.nn.Module, device: str) -> None:
+        self.network, self.device = network, device
+        network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self._bfloat16 = has_bfloat16(device)
+
+    def fast_maths(self) -> torch.autocast:
+        return torch.autocast(self.device, torch.bfloat16, self._bfloat16, cache_enabled=False)
+
+    @abstractmethod
+    def batches(self, first_step: int) -> Iterator[Sequence[Any]]:
         """The same batch for the same step, wherever training starts."""
 
-    def learn(self, batch: Any, step: int) -> dict[str, float]:
+    @abstractmethod
+    def learn(self, *batch: Any) -> dict[str, Tensor]:
         """Take one step, and return its losses."""
 
-
-def _draw_curves(history: History, path: Path) -> None:
-    figure = Figure(figsize=(7, 4), layout="constrained")
-    axes = figure.subplots()
-    for name, values in sorted(history.items()):
-        window = max(1, len(values) // 100)
-        smooth = np.convolve(values, np.ones(window) / window, "valid")
-        axes.semilogy(np.arange(window, len(values) + 1), smooth, label=name)
-    axes.set(xlabel="step", ylabel="loss")
-    axes.legend()
-    figure.savefig(path)
+    def samples(self) -> dict[str, Tensor]:
+        """Rows of pictures (count, 1, height, width), of 0 to 1, that show how it is going."""
+        return {}
 
 
-def train(task: Task, steps: int, seed: int, folder: Path, save_seconds: float = 60) -> None:
-    """Runs to `steps`, from the checkpoint in `folder` if there is one."""
-    checkpoint = folder / CHECKPOINT
-    history: History = {}
-    if checkpoint.exists():
-        history = load_checkpoint(checkpoint, task.network, task.optimisers)
+def check_folder(folder: Path, recipe: Recipe, card: str) -> None:
+    """Takes a new folder, or one that this same recipe left unfinished."""
+    if not (folder / RECIPE).is_file() or (folder / card).exists():
+        check_unused(folder)
+    elif yaml.safe_load((folder / RECIPE).read_bytes()) != recipe.model_dump(mode="json"):
+        raise SonarError(
+            f"{folder} holds an unfinished run of another recipe: resume it with "
+            f"--recipe {folder / RECIPE}, or choose another folder"
+        )
+
+
+def _record(history: History, step: int, names: Sequence[str], values: list[float]) -> None:
+    """A loss that a step does not have is NaN there."""
+    if not math.isfinite(sum(values)):
+        raise SonarError(f"the loss is not finite at step {step}: lower learning_rate")
+    losses = dict(zip(names, values, strict=True))
+    for name in history.keys() | losses.keys():
+        if name not in history:
+            history[name] = [math.nan] * step
+        history[name].append(losses.get(name, math.nan))
+
+
+def train(task: Task, recipe: Recipe, folder: Path, save_seconds: float) -> None:
+    """From the checkpoint in `folder`, if any. Remove that once the model's card is written."""
+    checkpoint, steps = folder / CHECKPOINT, recipe.steps
+    parts = [part for optimiser in task.optimisers for part in optimiser.parts]
+    history = load_checkpoint(checkpoint, task.network, parts) if checkpoint.exists() else {}
+    folder.mkdir(parents=True, exist_ok=True)
+    if not (folder / RECIPE).exists():
+        (folder / RECIPE).write_text(
+            yaml.safe_dump(recipe.model_dump(mode="json"), sort_keys=False)
+        )
     first = max(map(len, history.values()), default=0)
     if first:
         print(f"resuming at step {first}", flush=True)
+
+    def step_once(*batch: Any) -> tuple[list[str], Tensor]:
+        losses = task.learn(*batch)
+        return list(losses), torch.stack([value.detach() for value in losses.values()])
+
+    learn = Graphed(step_once) if task.device == "cuda" else step_once
     saved = time.monotonic()
     progress = tqdm(range(first, steps), initial=first, total=steps, unit="step", mininterval=1)
     for step, batch in zip(progress, task.batches(first), strict=False):
-        torch.manual_seed(seed * 2**32 + step)
-        losses = task.learn(batch, step)
-        if not math.isfinite(sum(losses.values())):
-            raise SonarError(f"the loss is not finite at step {step}: lower learning_rate")
-        for name, value in losses.items():
-            history.setdefault(name, []).append(value)
-        recent = sum(np.mean(values[-100:]) for values in history.values())
-        progress.set_postfix_str(f"loss {recent:.3f}", refresh=False)
+        torch.manual_seed(recipe.seed * 2**32 + step)
+        for optimiser in task.optimisers:
+            optimiser.scale_rate(rate_factor(step, steps, recipe.decay))
+        names, values = learn(*batch)
+        _record(history, step, names, values.tolist())
+        if step % 20 == 0:
+            recent = np.nansum([values[-100:] for values in history.values()], axis=0).mean()
+            progress.set_postfix_str(f"loss {recent:.3f}", refresh=False)
         if time.monotonic() - saved > save_seconds or step == steps - 1:
-            save_checkpoint(checkpoint, task.network, task.optimisers, history)
-            _draw_curves(history, folder / CURVES)
+            save_checkpoint(checkpoint, task.network, parts, history)
+            draw_curves(history, folder / CURVES)
+            with torch.no_grad():
+                draw_samples(task.samples(), folder / SAMPLES)
             saved = time.monotonic()

@@ -1,11 +1,14 @@
-"""Optimisers and their schedule."""
+"""Optimisers and their schedule. Rates are tensors, so that a CUDA graph sees them change."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 _WARM_UP_STEPS = 150
+_NEWTON_SCHULZ = 3.4445, -4.775, 2.0315
 
 
 def rate_factor(step: int, steps: int, decay: str) -> float:
@@ -15,41 +18,89 @@ def rate_factor(step: int, steps: int, decay: str) -> float:
     return float(fall * min(1.0, (step + 1) / min(_WARM_UP_STEPS, 1 + steps / 10)))
 
 
-def _as_matrix(weight: Tensor) -> Tensor:
-    """A view of a linear or channels-last convolution weight, one row for each output."""
-    return weight.movedim(1, -1).view(len(weight), -1)
+def has_bfloat16(device: str) -> bool:
+    """In hardware: emulated, it is several times slower than float32."""
+    if device == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported()
+
+
+def orthogonalised(matrices: Tensor) -> Tensor:
+    """A batch of matrices, each with its singular values brought near 1."""
+    tall = matrices.shape[1] > matrices.shape[2]
+    wide = matrices.mT if tall else matrices
+    wide = wide / wide.norm(dim=(1, 2), keepdim=True).clamp(min=1e-7)
+    a, b, c = _NEWTON_SCHULZ
+    for _ in range(5):
+        square = wide @ wide.mT
+        wide = wide.baddbmm(square.baddbmm(square, square, beta=b, alpha=c), wide, beta=a)
+    return wide.mT if tall else wide
+
+
+class _Muon(torch.optim.Optimizer):
+    """Torch's own takes no convolutions, insists on bfloat16, and cannot be in a CUDA graph."""
+
+    def __init__(self, weights: list[Tensor], rate: Tensor, weight_decay: float) -> None:
+        shapes = dict.fromkeys(weight.shape for weight in weights)
+        groups = [{"params": [w for w in weights if w.shape == shape]} for shape in shapes]
+        super().__init__(groups, {"lr": rate, "weight_decay": weight_decay})
+        self._precision = torch.bfloat16 if has_bfloat16(rate.device.type) else torch.float32
+
+    @torch.no_grad()
+    def step(self, closure: None = None) -> None:  # type: ignore[override]
+        for group in self.param_groups:
+            directions = []
+            for weight in group["params"]:
+                if not self.state[weight]:
+                    self.state[weight]["momentum"] = torch.zeros_like(weight)
+                momentum = self.state[weight]["momentum"].lerp_(weight.grad, 0.05)
+                directions.append(weight.grad.lerp(momentum, 0.95).flatten(1))
+            updates = orthogonalised(torch.stack(directions).to(self._precision))
+            # Scaled to the size of an Adam step, so that one rate serves both.
+            updates = updates.float() * 0.2 * max(updates.shape[1:]) ** 0.5
+            for weight, update in zip(group["params"], updates, strict=True):
+                change = update.view(weight.shape).add(weight, alpha=group["weight_decay"])
+                weight.addcmul_(change, group["lr"], value=-1)
 
 
 class Optimiser:
-    """Adam, or Muon for the hidden layers' weights with AdamW for the rest."""
+    """Adam, or Muon for the hidden layers' weights with Adam for the rest."""
 
-    def __init__(self, network: nn.Module, kind: str, rate: float, weight_decay: float) -> None:
-        self._rate = rate
-        parameters = list(network.parameters())
-        hidden = [p for p in parameters if kind == "muon" and p.ndim > 1 and _is_hidden(p)]
-        # Muon takes only matrices, so it steps views that share the weights' memory.
-        self._views = [(weight, _as_matrix(weight.detach())) for weight in hidden]
-        self.parts: list[torch.optim.Optimizer]
-        if kind == "adam":
-            self.parts = [torch.optim.Adam(parameters, rate, weight_decay=weight_decay, fused=True)]
-        else:
-            others = [p for p in parameters if not any(p is weight for weight in hidden)]
-            matrices = [view for _, view in self._views]
-            self.parts = [
-                torch.optim.AdamW(others, rate, weight_decay=0, fused=True),
-                torch.optim.Muon(matrices, rate, weight_decay, adjust_lr_fn="match_rms_adamw"),
-            ]
+    def __init__(
+        self,
+        parameters: Iterable[Tensor],
+        kind: str,
+        rate: float,
+        weight_decay: float = 0.0,
+        momentum: float = 0.9,
+    ) -> None:
+        self._parameters = [each for each in parameters if each.requires_grad]
+        device = self._parameters[0].device
+        self._full_rate, self._rate = rate, torch.tensor(rate, device=device)
+        # Input and output layers are narrow on one side.
+        hidden = {p for p in self._parameters if kind == "muon" and min((*p.shape, 1)[:2]) >= 16}
+        adam = torch.optim.Adam(
+            [each for each in self._parameters if each not in hidden],
+            self._rate,
+            (momentum, 0.999),
+            weight_decay=0 if hidden else weight_decay,
+            fused=True,
+            capturable=device.type == "cuda",
+        )
+        self.parts: list[torch.optim.Optimizer] = [adam]
+        if hidden:
+            matrices = [each for each in self._parameters if each in hidden]
+            self.parts.append(_Muon(matrices, self._rate, weight_decay))
 
-    def step(self, factor: float) -> None:
-        for weight, view in self._views:
-            assert weight.grad is not None
-            view.grad = weight.grad.movedim(1, -1).reshape(view.shape)
+    def scale_rate(self, factor: float) -> None:
+        self._rate.fill_(self._full_rate * factor)
+
+    def descend(self, loss: Tensor, clip: float | None = None) -> None:
+        """One step down `loss`, for these parameters alone."""
         for part in self.parts:
-            for group in part.param_groups:
-                group["lr"] = self._rate * factor
+            part.zero_grad()
+        torch.autograd.backward(loss, inputs=self._parameters)
+        if clip:
+            torch.nn.utils.clip_grad_norm_(self._parameters, clip)
+        for part in self.parts:
             part.step()
-
-
-def _is_hidden(weight: Tensor) -> bool:
-    """Input and output layers are narrow on one side."""
-    return min(weight.shape[:2]) >= 16

@@ -1,16 +1,24 @@
-"""Everything that decides a detector's weights."""
+"""Everything that decides a model's weights."""
 
 from __future__ import annotations
 
 from typing import Annotated, Literal
 
-from pydantic import Field, field_validator
+from pydantic import AfterValidator, Field
 
 from ..options import GeometryOptions
 from ..settings import Settings
 from ..sim.config import Share, SimConfig
 
+
+def _known_options(geometry: dict[str, object]) -> dict[str, object]:
+    if unknown := geometry.keys() - {option.name for option in GeometryOptions.declared()}:
+        raise ValueError(f"{unknown.pop()} is no geometry option")
+    return geometry
+
+
 Side = Annotated[int, Field(ge=96, le=2048, multiple_of=32)]
+Geometry = Annotated[dict[str, str | float | bool | None], AfterValidator(_known_options)]
 
 
 class Augmentation(Settings):
@@ -30,19 +38,23 @@ class Labelled(Settings):
     map: dict[str, str] = Field(default_factory=dict)
     classes: tuple[str, ...] = ()
     """Those to learn; none means all."""
-    geometry: dict[str, str | float | bool | None] = Field(default_factory=dict)
+    geometry: Geometry = Field(default_factory=dict)
     share: float = Field(1.0, gt=0, le=1)
     """Of the training pictures; the rest are simulated."""
 
-    @field_validator("geometry")
-    @classmethod
-    def _known_options(cls, geometry: dict[str, object]) -> dict[str, object]:
-        if unknown := geometry.keys() - {option.name for option in GeometryOptions.declared()}:
-            raise ValueError(f"{unknown.pop()} is no geometry option")
-        return geometry
+
+class Recipe(Settings):
+    """What the training loop needs."""
+
+    steps: int = Field(4000, ge=1)
+    batch: int = Field(16, ge=1, le=1024)
+    learning_rate: float = Field(2e-3, gt=0)
+    decay: Literal["linear", "exponential"] = "linear"
+    seed: int = Field(0, ge=0)
+    simulation: SimConfig = SimConfig()
 
 
-class DetectorRecipe(Settings):
+class DetectorRecipe(Recipe):
     preset: Literal["fast", "paper", "resnet18", "resnet50"] = "fast"
     imagenet: bool = True
     """Whether a ResNet starts from ImageNet weights."""
@@ -50,15 +62,17 @@ class DetectorRecipe(Settings):
     """A model of the same preset to fine-tune."""
     canvas: tuple[Side, Side] = (320, 512)
     crop: tuple[Side, Side] = (192, 160)
-    steps: int = Field(4000, ge=1)
-    batch: int = Field(16, ge=1, le=1024)
     optimiser: Literal["muon", "adam"] = "muon"
-    learning_rate: float = Field(2e-3, gt=0)
-    decay: Literal["linear", "exponential"] = "linear"
     weight_decay: float = Field(0.05, ge=0)
-    seed: int = Field(0, ge=0)
     augmentation: Augmentation = Augmentation()
-    simulation: SimConfig = SimConfig()
+    looks: int = Field(2, ge=1, le=16)
+    """Pings made of each scene, each with its own noise and display."""
+    crops: int = Field(4, ge=1, le=64)
+    """Cut from each ping. More of either spares the simulator, which a GPU outruns."""
+    style: str | None = None
+    """Given to the simulated pings."""
+    pings: int | None = Field(None, ge=1, le=20_000)
+    """Simulate this many once, and not afresh for every step. With a style the default is 2000."""
     labelled: Labelled | None = None
     test_scenes: int = Field(500, ge=0)
     """Unseen simulated scenes that the finished model is scored on, for its card."""

@@ -1,7 +1,11 @@
 # The shipped `fast` model: sonar-synth train detector --recipe fast --out DIR
 preset: fast
-steps: 19000
-batch: 24
+steps: 7000
+batch: 96
+learning_rate: 0.003
+looks: 3
+crops: 10
+test_scenes: 0
 simulation:
   # Denser and farther than the simulator's defaults. People are the harder class, so come twice.
   targets: [person, person, tyre]

@@ -1,0 +1,105 @@
+"""Scores the study's models on real frames, as rows of a table."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+import numpy as np
+from plan import Plan
+
+from sonar_synth_ros.detect import Detector
+from sonar_synth_ros.evaluation.distance import PatchFeatures, kernel_distance
+from sonar_synth_ros.evaluation.fidelity import Fidelity
+from sonar_synth_ros.evaluation.metrics import resampled_counts
+from sonar_synth_ros.evaluation.report import plot_curves
+from sonar_synth_ros.evaluation.scenes import read_scenes
+from sonar_synth_ros.evaluation.scoring import LOWEST_SCORE, Outcome, class_scores, matches
+from sonar_synth_ros.evaluation.segmentation import pixel_counts, pooled_iou
+from sonar_synth_ros.io.labelled import read_labelled
+from sonar_synth_ros.io.pictures import read_picture
+from sonar_synth_ros.networks.devices import choose_device
+from sonar_synth_ros.networks.weights import load_weights
+from sonar_synth_ros.sim import SimConfig, SimulatedPing, Simulator
+from sonar_synth_ros.sim.batch import Stream, simulated_pings
+from sonar_synth_ros.sonar import Ping, PingBuilder, to_polar
+from sonar_synth_ros.style import Stylist
+from sonar_synth_ros.style.segmenter import UNet
+
+Rows = Iterator[Sequence[str]]
+
+
+class Split:
+    def __init__(self, plan: Plan, name: str) -> None:
+        self.folder = plan.data / plan.study.frames / name
+        self.frames = read_labelled(self.folder)
+        build = PingBuilder()
+        self.pings = [frame.ping(build) for frame in self.frames]
+        self.scenes = read_scenes(plan.data / plan.study.scenes, [f.path for f in self.frames])
+
+
+def _cell(value: float, interval: Sequence[float]) -> str:
+    return f"{value:.3f} ({interval[0]:.2f} to {interval[1]:.2f})"
+
+
+def detection(plan: Plan, split: Split) -> Rows:
+    yield "Trained on", "AP at IoU 0.25", "AP at IoU 0.5"
+    target, curves = plan.study.target, {}
+    for title, job in plan.detectors().items():
+        detector = Detector(model=str(job.folder), min_score=LOWEST_SCORE)
+        outcomes = [
+            Outcome(detector(ping).detections, frame.annotations)
+            for ping, frame in zip(split.pings, split.frames, strict=True)
+        ]
+        scores = class_scores(outcomes, target, 0, split.scenes)
+        curves[title] = matches(outcomes, target, 0.25)
+        yield title, *(_cell(scores[key], scores[f"{key}_interval"]) for key in ("ap25", "ap50"))
+    plot_curves(
+        {f"{target}, IoU 0.25": curves}, plan.out / f"precision_recall_{split.folder.name}.png"
+    )
+
+
+def segmentation(plan: Plan, split: Split) -> Rows:
+    yield "Refiner", "Mean IoU", "Each seed"
+    truth = [read_picture(split.folder / "masks" / f"{f.path.stem}.png") > 0 for f in split.frames]
+    for title, jobs in plan.segmenters().items():
+        seeds = []
+        for job in jobs:
+            network = load_weights(UNet(plan.study.segmenter.preset), job.folder)
+            network.to(choose_device("auto"))
+            seeds.append(pixel_counts(network, zip(split.pings, truth, strict=True)))
+        draws = [np.mean([pooled_iou(c, w) for c in seeds]) for w in resampled_counts(split.scenes)]
+        each = list(map(pooled_iou, seeds))
+        mean = _cell(float(np.mean(each)), np.quantile(draws, (0.025, 0.975)).tolist())
+        yield title, mean, ", ".join(f"{value:.3f}" for value in each)
+
+
+def _polar(ping: Ping) -> np.ndarray:
+    return to_polar(ping.scaled, ping.geometry)
+
+
+def distance(plan: Plan, split: Split) -> Rows:
+    yield "Frames", "KID", "Targets", "Moved over 2 px", "Erased", "Invented"
+    features = PatchFeatures()
+    real = features(map(_polar, split.pings))
+
+    @cache
+    def unseen(config: SimConfig) -> list[SimulatedPing]:
+        seed = Stream.DATA_SET, 0
+        return list(simulated_pings(Simulator(config), seed, plan.study.test_pings, workers=1))
+
+    def cell(pings: Sequence[Ping]) -> str:
+        return _cell(*kernel_distance(features(map(_polar, pings)), real, split.scenes))
+
+    for title, (config, style) in plan.styles().items():
+        frames = unseen(config)
+        if style is None:
+            yield title, cell([frame.ping for frame in frames]), *[""] * 4
+            continue
+        stylist, kept = Stylist(str(style)), Fidelity()
+        styled = [stylist(frame.ping) for frame in frames]
+        for frame, ping in zip(frames, styled, strict=True):
+            kept.add(frame.ping.scaled, ping.scaled, frame.annotations)
+        moved = sum(shift > 2 for shift in kept.shifts)
+        yield title, cell(styled), *map(str, (len(kept.shifts), moved, kept.erased, kept.invented))
+    yield "Real `train` frames", cell(Split(plan, "train").pings), *[""] * 4

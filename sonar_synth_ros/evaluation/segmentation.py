@@ -1,0 +1,30 @@
+"""A segmenter's IoU on real frames."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import numpy as np
+import torch
+
+from ..sonar import Ping, from_polar, to_polar
+
+
+@torch.inference_mode()
+def pixel_counts(
+    segmenter: torch.nn.Module, frames: Iterable[tuple[Ping, np.ndarray]]
+) -> np.ndarray:
+    """Intersection and union for each ping and its true foreground, in the ping's own pixels."""
+    device, counts = next(segmenter.parameters()).device, []
+    for ping, truth in frames:
+        polar = torch.from_numpy(to_polar(ping.scaled, ping.geometry)).to(device)
+        found = (segmenter(polar[None, None] / 255)[0, 0] > 0).byte().cpu().numpy()
+        guess = from_polar(found, ping.geometry, nearest=True) > 0
+        counts.append((np.count_nonzero(guess & truth), np.count_nonzero(guess | truth)))
+    return np.array(counts)
+
+
+def pooled_iou(counts: np.ndarray, weights: np.ndarray | None = None) -> float:
+    """Over all frames' pixels at once; `weights` counts each frame that many times."""
+    shared, either = np.average(counts, axis=0, weights=weights)
+    return float(shared / either)

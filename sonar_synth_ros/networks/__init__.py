@@ -1,0 +1,1 @@
+"""What every kind of network shares: its folder on disk, and the runtimes that serve it."""

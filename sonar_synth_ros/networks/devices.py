@@ -1,0 +1,46 @@
+"""Choosing between the CPU and CUDA, and ONNX Runtime sessions for the CPU. Imports no torch."""
+
+from __future__ import annotations
+
+import ctypes
+import importlib.util
+from pathlib import Path
+
+import onnxruntime
+
+from ..errors import SonarError
+from ..parallel import cores
+
+
+def onnx_session(graph: Path, *, spin: bool = False) -> onnxruntime.InferenceSession:
+    settings = onnxruntime.SessionOptions()
+    settings.intra_op_num_threads = min(cores(), 4)
+    # Threads that spin between pings would hold cores that the vehicle needs.
+    settings.add_session_config_entry("session.force_spinning_stop", str(int(not spin)))
+    settings.log_severity_level = 3
+    try:
+        return onnxruntime.InferenceSession(graph, settings, ["CPUExecutionProvider"])
+    except Exception as error:  # Its errors share no narrower base.
+        raise SonarError(f"{graph} cannot be loaded: {error}") from None
+
+
+def cuda_present() -> bool:
+    """Asks the driver first, so that a machine without a GPU never imports torch."""
+    try:
+        if ctypes.CDLL("libcuda.so.1").cuInit(0) != 0:
+            return False
+    except OSError:
+        return False
+    if not all(map(importlib.util.find_spec, ("torch", "torchvision", "safetensors"))):
+        return False
+    import torch
+
+    return torch.cuda.is_available()
+
+
+def choose_device(device: str) -> str:
+    if device != "cpu" and cuda_present():
+        return "cuda"
+    if device == "cuda":
+        raise SonarError("device cuda needs an NVIDIA GPU and a CUDA build of torch; or use cpu")
+    return "cpu"

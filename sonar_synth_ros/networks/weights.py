@@ -1,0 +1,48 @@
+"""A torch module to and from the files of a model folder."""
+
+from __future__ import annotations
+
+import logging
+import warnings
+from pathlib import Path
+from typing import Any, TypeVar
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+
+from ..errors import SonarError
+from .cards import WEIGHTS
+
+Network = TypeVar("Network", bound=torch.nn.Module)
+
+
+def load_weights(network: Network, folder: Path) -> Network:
+    try:
+        network.load_state_dict(load_file(folder / WEIGHTS))
+    except (OSError, SafetensorError, RuntimeError) as error:
+        raise SonarError(f"{folder / WEIGHTS} cannot be loaded: {error}") from None
+    return network.eval()
+
+
+def save_weights(network: torch.nn.Module, folder: Path) -> None:
+    state = {name: value.cpu().contiguous() for name, value in network.state_dict().items()}
+    save_file(state, folder / WEIGHTS)
+
+
+def export_graph(network: torch.nn.Module, example: torch.Tensor, path: Path, **names: Any) -> None:
+    import onnx
+
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        program = torch.onnx.export(
+            network, (example,), opset_version=18, dynamo=True, verbose=False, **names
+        )
+    assert program is not None
+    proto = program.model_proto
+    graph = proto.graph
+    # The exporter notes each node's stack trace, with the paths of the machine that trained it.
+    for part in (graph, *graph.node, *graph.value_info, *graph.input):
+        del part.metadata_props[:]
+    onnx.save(proto, path)

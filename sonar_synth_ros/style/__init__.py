@@ -1,0 +1,6 @@
+"""Style transfer, and running it. Importing this package does not import torch."""
+
+from .model import StyleModel
+from .stylist import Stylist
+
+__all__ = ["StyleModel", "Stylist"]

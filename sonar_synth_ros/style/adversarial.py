@@ -1,0 +1,65 @@
+"""The losses of SimGAN, the CycleGANs and pix2pix."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+Network = Callable[..., Tensor]
+
+
+def verdict_loss(logits: Tensor, real: bool) -> Tensor:
+    """-log D for what should pass as real, and -log(1 - D) for what should not."""
+    return functional.softplus(-logits if real else logits).mean()
+
+
+def masked_loss(judge: Network, images: Tensor, masks: Tensor | None, real: bool) -> Tensor:
+    """With masks, foreground and background are judged apart and their losses added."""
+    if masks is None:
+        return verdict_loss(judge(images), real)
+    return 2 * verdict_loss(judge(torch.cat([masks * images, (1 - masks) * images])), real)
+
+
+def refiner_losses(
+    forward: Network,
+    backward: Network | None,
+    judge: Network,
+    source: Tensor,
+    source_masks: Tensor | None,
+    target: Tensor,
+) -> tuple[Tensor, dict[str, Tensor]]:
+    """One direction's refined pictures and unweighted losses. SimGAN has no way back."""
+    refined = forward(source).float()
+    losses = {
+        # A refined picture is masked with its input's mask.
+        "adversarial": masked_loss(judge, refined, source_masks, real=True),
+        "regularisation": functional.l1_loss(refined, source),
+    }
+    if backward is not None:
+        losses["cycle"] = functional.l1_loss(backward(refined).float(), source)
+        losses["identity"] = functional.l1_loss(forward(target).float(), target)
+    return refined, losses
+
+
+def judge_loss(
+    judge: Network,
+    refined: Tensor,
+    source_masks: Tensor | None,
+    target: Tensor,
+    target_masks: Tensor | None,
+) -> Tensor:
+    fakes = masked_loss(judge, refined.detach(), source_masks, real=False)
+    return masked_loss(judge, target, target_masks, real=True) + fakes
+
+
+def segmenter_losses(
+    judge: Network, images: Tensor, guess: Tensor, truth: Tensor
+) -> dict[str, Tensor]:
+    """pix2pix's two unweighted terms."""
+    return {
+        "adversarial": verdict_loss(judge(images, guess), real=True),
+        "l1": functional.l1_loss(guess, truth),
+    }

@@ -1,0 +1,26 @@
+"""Layers that the style networks share. Pictures are one channel of 0 to 1."""
+
+from __future__ import annotations
+
+from torch import Tensor, nn
+
+
+def normed(convolution: nn.Conv2d | nn.ConvTranspose2d) -> nn.Sequential:
+    """Followed by instance normalisation, which makes a bias pointless, and ReLU."""
+    convolution.bias = None
+    norm = nn.InstanceNorm2d(convolution.out_channels, affine=True)
+    return nn.Sequential(convolution, norm, nn.ReLU(inplace=True))
+
+
+def conv(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.Conv2d:
+    return nn.Conv2d(inputs, outputs, size, stride, size // 2)
+
+
+def doubling(inputs: int, outputs: int, size: int = 3) -> nn.ConvTranspose2d:
+    """Undoes a `conv` of stride 2 without a shift."""
+    return nn.ConvTranspose2d(inputs, outputs, size, 2, size // 2, output_padding=1)
+
+
+class Residual(nn.Sequential):
+    def forward(self, input: Tensor) -> Tensor:
+        return input + super().forward(input)

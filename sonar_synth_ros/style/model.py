@@ -1,0 +1,103 @@
+"""A style model's folder, and how a `style` option names styles in it."""
+
+from __future__ import annotations
+
+import math
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ..errors import SonarError
+from ..networks.cards import reading_card, shipped_folders, write_card
+
+CARD = "style.json"
+INPUT = {"geometry": "polar, near edge at the top", "scaling": "quantile stretch, 0 to 1"}
+STYLE_NAME = r"\w[\w.-]*"
+Blend = tuple[tuple[int, float], ...]
+"""Styles by their place in the model, with weights that add up to 1."""
+
+
+@dataclass(frozen=True)
+class StyleModel:
+    """Its network is an encoder, one part for each style, and a decoder; a refiner is one part."""
+
+    folder: Path
+    kind: str
+    preset: str
+    styles: tuple[str, ...]
+    shapes: tuple[tuple[int, int], ...]
+    """Range bins and beams of the pings that each style learnt to take."""
+    recipes: list[dict[str, Any]] = field(default_factory=list)
+    """The run that made it, then each that added styles."""
+
+    @staticmethod
+    def load(name_or_path: str | Path) -> StyleModel:
+        known = shipped_folders(CARD)
+        folder = known.get(str(name_or_path), Path(name_or_path).expanduser())
+        if not (folder / CARD).is_file():
+            raise SonarError(
+                f"there is no style model {str(name_or_path)!r}: give a shipped one "
+                f"({', '.join(known)}), or a folder with {CARD} from `sonar-synth train`"
+            )
+        with reading_card(folder / CARD) as card:
+            styles = tuple(map(str, card["styles"]))
+            shapes = tuple((int(bins), int(beams)) for bins, beams in card["shapes"])
+            return StyleModel(folder, card["kind"], card["preset"], styles, shapes, card["recipes"])
+
+    def write_card(self) -> None:
+        write_card(self.folder / CARD, self, INPUT)
+
+    @property
+    def graphs(self) -> dict[str, Path]:
+        """Each part's ONNX file, by its name in the torch module."""
+        shared = ("encoder", "decoder") if self.kind == "stylebank" else ()
+        parts = (*shared, *(f"styles.{index}" for index in range(len(self.styles))))
+        return {part: self.folder / f"{part}.onnx" for part in parts}
+
+
+def _weights(text: str) -> dict[str, float]:
+    weights: dict[str, float] = {}
+    for term in text.split(","):
+        found = re.fullmatch(rf"\s*({STYLE_NAME})\s*(?:=\s*(\d+\.?\d*|\.\d+)\s*)?", term)
+        if not found:
+            raise SonarError(f"style {text!r} is no model folder, NAME or NAME=0.7,OTHER=0.3")
+        weights[found[1]] = weights.get(found[1], 0) + float(found[2] or 1)
+    if not 0 < sum(weights.values()) < math.inf:
+        raise SonarError(f"style {text!r} needs a weight above 0")
+    return weights
+
+
+def find_style(style: str) -> tuple[StyleModel, Blend]:
+    """From NAME, NAME=0.7,OTHER=0.3, FOLDER, or FOLDER: before either of the first two."""
+    shipped = {name: StyleModel.load(name) for name in shipped_folders(CARD)}
+    owners = {name: model for model in shipped.values() for name in model.styles}
+    if style not in owners and (style in shipped or Path(style).expanduser().is_dir()):
+        model = StyleModel.load(style)
+        if len(model.styles) > 1:
+            raise SonarError(
+                f"{style} has several styles: give {style}:NAME, one of {model.styles}"
+            )
+        return model, ((0, 1.0),)
+    folder, _, names = style.rpartition(":")
+    if "/" in names:
+        StyleModel.load(style)  # Names the missing folder.
+    weights = _weights(names)
+    if folder:
+        model = StyleModel.load(folder)
+        owners = dict.fromkeys(model.styles, model)
+    if unknown := [name for name in weights if name not in owners]:
+        raise SonarError(f"there is no style {unknown[0]!r}: choose from {', '.join(owners)}")
+    model = owners[next(iter(weights))]
+    if not weights.keys() <= set(model.styles):
+        raise SonarError(f"only styles of one model blend, such as {', '.join(model.styles)}")
+    total = sum(weights.values())
+    return model, tuple((model.styles.index(n), w / total) for n, w in weights.items() if w)
+
+
+def style_shape(style: str | None) -> tuple[int, int] | None:
+    """The range bins and beams at which a style's texture has its true size."""
+    if not style:
+        return None
+    model, blend = find_style(style)
+    return model.shapes[max(blend, key=lambda pair: pair[1])[0]]

@@ -1,0 +1,58 @@
+"""Runs a style model: ONNX Runtime on the CPU, torch in half precision on CUDA."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from ..networks.devices import onnx_session
+from .model import Blend, StyleModel
+
+Runtime = Callable[[np.ndarray, Blend], np.ndarray]
+"""From an 8-bit picture, with sides divisible by 4, to another."""
+
+
+def through(parts: Mapping[str, Callable[[Any], Any]], images: Any, blend: Blend) -> Any:
+    """For arrays and tensors alike. Styles are blended in the decoder's input."""
+    features = parts["encoder"](images) if "encoder" in parts else images
+    first, *others = (parts[f"styles.{index}"](features) for index, _ in blend)
+    mixed = first * blend[0][1] if others else first
+    for styled, (_, weight) in zip(others, blend[1:], strict=True):
+        mixed = mixed + styled * weight
+    return parts["decoder"](mixed) if "decoder" in parts else mixed
+
+
+def onnx_runtime(model: StyleModel) -> Runtime:
+    def part(session: Any) -> Callable[[np.ndarray], np.ndarray]:
+        return lambda given: session.run(None, {"input": given})[0]
+
+    parts = {name: part(onnx_session(path)) for name, path in model.graphs.items()}
+
+    def run(image: np.ndarray, blend: Blend) -> np.ndarray:
+        styled = through(parts, image[None, None] / np.float32(255), blend)
+        return (styled[0, 0].clip(0, 1) * 255 + 0.5).astype(np.uint8)
+
+    return run
+
+
+def cuda_runtime(model: StyleModel) -> Runtime:
+    import torch
+
+    from ..networks.cuda_graphs import Graphed
+    from .weights import load_network
+
+    network = load_network(model).cuda().half()
+    parts = {name: network.get_submodule(name) for name in model.graphs}
+
+    @Graphed
+    def forward(image: torch.Tensor, blend: Blend) -> torch.Tensor:
+        styled = through(parts, image[None, None].half() / 255, blend)
+        return (styled[0, 0].clamp(0, 1) * 255).round().byte()
+
+    @torch.no_grad()
+    def run(image: np.ndarray, blend: Blend) -> np.ndarray:
+        return forward(torch.from_numpy(image), blend).cpu().numpy()
+
+    return run
