@@ -7,9 +7,11 @@
   <maintainer email="maintainers@example.org">The sonar_synth_ros maintainers</maintainer>
   <license>Apache-2.0</license>
 
-  <!-- ONNX Runtime, and what simulation and training need, come from pip: see setup.py. -->
+  <!-- ONNX Runtime, rosbags, and what simulation and training need, come from pip: see setup.py. -->
+  <exec_depend>ament_index_python</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
+  <exec_depend>nav_msgs</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-pil</exec_depend>
@@ -18,11 +20,14 @@
   <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>ros2launch</exec_depend>
+  <exec_depend>rosgraph_msgs</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_msgs</exec_depend>
+  <exec_depend>tf2_msgs</exec_depend>
   <exec_depend>vision_msgs</exec_depend>
 
   <test_depend>cv_bridge</test_depend>
+  <test_depend>marine_acoustic_msgs</test_depend>
   <test_depend>python3-pytest</test_depend>
 
   <export>

@@ -13,7 +13,16 @@ TRAIN = [
     "torch>=2.9",
     "torchvision",
 ]
-TEST = ["hypothesis", "mypy", "psutil", "pytest", "ruff", "types-PyYAML", "types-tqdm"]
+TEST = [
+    "hypothesis",
+    "mcap-ros2-support",
+    "mypy",
+    "psutil",
+    "pytest",
+    "ruff",
+    "types-PyYAML",
+    "types-tqdm",
+]
 
 
 def shared(*patterns: str) -> list[tuple[str, list[str]]]:
@@ -28,18 +37,21 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.10",
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
-    package_data={NAME: ["py.typed"]},
+    package_data={NAME: ["py.typed", "io/outputs/report.html"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
         *shared("launch/*.py", "config/**/*.*", "models/*/*"),
     ],
     install_requires=[
+        "backports.zstd; python_version < '3.14'",
+        "lz4",
         "numpy>=1.24",
         "onnxruntime>=1.18",
         "opencv-python-headless>=4.8",
         "pillow>=9.1",
         "pyyaml",
+        "rosbags>=0.11.9",
         "tqdm",
     ],
     extras_require={"sim": SIM, "train": SIM + TRAIN, "test": SIM + TRAIN + TEST},
@@ -49,6 +61,7 @@ setup(
             f"detector_node = {NAME}.nodes:detector_main",
             f"style_node = {NAME}.nodes:style_main",
             f"simulator_node = {NAME}.nodes:simulator_main",
+            f"holoocean_node = {NAME}.nodes:holoocean_main",
         ]
     },
     zip_safe=False,

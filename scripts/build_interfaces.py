@@ -1,4 +1,4 @@
-"""Generates the message packages that the embedded ROS 2 has no wheel for."""
+"""Generates the named message packages, which the embedded ROS 2 has no wheel for."""
 
 from __future__ import annotations
 
@@ -62,11 +62,12 @@ def build(name: str, files: dict[str, str], needs: str) -> None:
 
 def main() -> None:
     _relocate_wheels()
-    packages: dict[str, dict[str, str]] = {}
-    for full_name, fields in DEFINITIONS.items():
-        package, _, relative = full_name.partition("/")
-        packages.setdefault(package, {})[f"{relative}.msg"] = "\n".join(fields)
-    for package, files in packages.items():
+    for package in sys.argv[1:]:
+        files = {
+            f"{name.partition('/')[2]}.msg": text
+            for name, text in DEFINITIONS.items()
+            if name.startswith(f"{package}/")
+        }
         build(package, files, "std_msgs geometry_msgs")
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from .errors import SonarError
 
-_ROS_MODULES = ("rclpy", "sensor_msgs", "std_msgs", "vision_msgs")
+_ROS_MODULES = ("ament_index_python", "rclpy", "rcl_interfaces")
 _EXTRAS = {
     "sim": ("numba", "trimesh", "pydantic", "pycocotools"),
     "train": ("torch", "torchvision", "timm", "onnx", "onnxscript", "safetensors", "matplotlib"),
@@ -16,7 +16,9 @@ _EXTRAS = {
 
 
 def _missing(module: str) -> str:
-    if module in _ROS_MODULES:
+    if module == "holoocean":
+        fix = "install HoloOcean's client and worlds, as its own manual says"
+    elif module in _ROS_MODULES or module.endswith("_msgs"):
         fix = "source ROS 2 with its vision_msgs package, or run this through scripts/with-ros"
     else:
         extra = next((f"[{name}]" for name, modules in _EXTRAS.items() if module in modules), "")

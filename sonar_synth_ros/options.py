@@ -1,6 +1,6 @@
 """Options, each declared once: as a flag, a node parameter and a launch argument.
 
-This module needs only the standard library, since `launch` may run in another Python.
+This module imports only the standard library, since `launch` may run in another Python.
 """
 
 from __future__ import annotations
@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from .errors import SonarError
+from .presets import preset_values
 
 CFAR_KINDS = ("ca", "soca", "goca", "os")
 LABEL_FORMATS = ("coco", "voc", "yolo", "masks")
@@ -67,6 +68,9 @@ class Options:
 class GeometryOptions(Options):
     """What a bare picture cannot say about itself."""
 
+    sonar: str | None = option(
+        None, "a preset's name or YAML file, for the options left at their defaults", kind=str
+    )
     layout: str = option(
         "auto",
         "ranges by beams (polar), a drawn sector (fan), an already metric picture (plain), or a "
@@ -79,7 +83,11 @@ class GeometryOptions(Options):
         "the edge closest to the sonar; auto is a fan's apex, else top",
         choices=("auto", "top", "bottom", "left", "right"),
     )
+    first_beam: str = option(
+        "port", "the side of a bare polar picture's first beam", choices=("port", "starboard")
+    )
     mirror: bool = option(False, "swap port and starboard")
+    transpose: bool = option(False, "swap the range and beam axes")
     fov: float | None = option(None, "horizontal aperture in degrees", kind=float, limits=(5, 180))
     range_min: float | None = option(
         None, "range of the near edge in metres", kind=float, limits=(0, 1e4)
@@ -90,10 +98,23 @@ class GeometryOptions(Options):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        self._apply_preset()
         if (self.range_min is None) != (self.range_max is None):
             raise SonarError("give both range_min and range_max, or neither")
         if self.window and self.window[0] >= self.window[1]:
             raise SonarError(f"range_min {self.range_min} is not below range_max {self.range_max}")
+
+    def _apply_preset(self) -> None:
+        values = preset_values(self.sonar)
+        if not values:
+            return
+        kinds = (DetectorNodeOptions, StyleNodeOptions)
+        known = {each.name for kind in kinds for each in kind.declared()} | {"use_sim_time"}
+        if unknown := values.keys() - known:
+            raise SonarError(f"preset {self.sonar} has no such option as {unknown.pop()!r}")
+        for each in self.declared():
+            if each.name in values and getattr(self, each.name) == each.default:
+                object.__setattr__(self, each.name, each.parse(values[each.name]))
 
     @property
     def window(self) -> tuple[float, float] | None:
@@ -105,6 +126,10 @@ class GeometryOptions(Options):
 def _device() -> Any:
     text = "where the network runs; auto is cuda if present"
     return option("auto", text, choices=("auto", "cpu", "cuda"))
+
+
+def _topic() -> Any:
+    return option(None, "the topic to read; by default, the one sonar topic there is", kind=str)
 
 
 @dataclass(frozen=True)
@@ -124,7 +149,7 @@ class DetectOptions(GeometryOptions):
 class DetectorNodeOptions(DetectOptions):
     """`detector_node`."""
 
-    topic: str = option("image", "the Image or CompressedImage topic to read")
+    topic: str | None = _topic()
 
 
 @dataclass(frozen=True)
@@ -142,12 +167,12 @@ class StyleOptions(GeometryOptions):
 class StyleNodeOptions(StyleOptions):
     """`style_node`."""
 
-    topic: str = option("image", "the Image or CompressedImage topic to read")
+    topic: str | None = _topic()
 
 
 @dataclass(frozen=True)
 class SimulatorNodeOptions(Options):
-    """`simulator_node`."""
+    """A survey, for `simulator_node` and `simulate --bag`."""
 
     fov: float = option(90.0, "horizontal aperture in degrees", limits=(25, 130))
     range_min: float = option(0.5, "range of the first bin in metres", limits=(0, 200))
@@ -159,4 +184,38 @@ class SimulatorNodeOptions(Options):
     targets: str = option("person,tyre", "comma-separated shapes, or NAME=MESH_FILE")
     seed: int = option(0, "chooses the scene", limits=(0, math.inf))
     pings: int = option(0, "stop after this many pings; 0 never stops", limits=(0, math.inf))
+    frame_id: str = option("sonar", "the sonar's frame, X forward")
+    style: str | None = option(None, "give the pings this style, as in `stylize`", kind=str)
+    message: str = option(
+        "image",
+        "the pings' type: Image, or ProjectedSonarImage with an Image beside it",
+        choices=("image", "projected"),
+    )
+    bag: str | None = option(None, "also write the survey to this new folder", kind=str)
+    storage: str = option("mcap", "the bag's format", choices=("mcap", "sqlite3"))
+
+
+@dataclass(frozen=True)
+class HoloOceanNodeOptions(Options):
+    """`holoocean_node`."""
+
+    scenario: str | None = option(None, "a scenario's JSON file, or an installed name", kind=str)
+    sensor: str | None = option(
+        None, "SENSOR or AGENT/SENSOR, where the scenario has several imaging sonars", kind=str
+    )
+    replay: str | None = option(
+        None, "a .npy or .npz file of saved pings, to publish in the simulator's place", kind=str
+    )
+    mirror: bool = option(False, "swap port and starboard")
     frame_id: str = option("sonar", "the frame named in each header")
+
+
+@dataclass(frozen=True)
+class PlayOptions(Options):
+    """`sonar-synth play`."""
+
+    topic: str | None = _topic()
+    rate: float = option(1.0, "speed, as a multiple of the recording's", limits=(0.01, 1000))
+    loop: bool = option(False, "start again at the end")
+    wait: float = option(3.0, "the most seconds to wait for a subscriber", limits=(0, 3600))
+    network: bool = option(False, "let other machines hear it; by default it stays on loopback")

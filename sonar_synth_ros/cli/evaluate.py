@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import csv
 import json
 from argparse import Namespace
 from pathlib import Path
@@ -12,31 +11,22 @@ from tqdm import tqdm
 
 from ..detect import Detector
 from ..errors import SonarError
+from ..evaluation.scenes import read_scenes
 from ..evaluation.scoring import LOWEST_SCORE, Outcome, class_scores
 from ..io.files import check_unused, new_folder
-from ..io.labelled import LabelledFrame, class_name, read_labelled
+from ..io.labelled import class_name
+from ..io.scored_frames import open_scored_frames
 from ..options import DetectOptions
-from ..sonar import Ping, PingBuilder
+from ..sonar import Annotation, Ping
 from .flags import given
 
 
-def _scenes(path: Path, frames: list[LabelledFrame]) -> list[str]:
-    try:
-        rows = csv.DictReader(path.read_text("utf-8-sig").splitlines())
-        scene_of = {row["file"]: row["scene"] for row in rows}
-        return [scene_of[frame.path.name] for frame in frames]
-    except (KeyError, UnicodeError) as error:
-        raise SonarError(
-            f"{path} needs columns file and scene, and a row for each frame: {error} is missing"
-        ) from None
-
-
-def _classes(args: Namespace, detector: Detector, frames: list[LabelledFrame]) -> list[str]:
+def _classes(args: Namespace, detector: Detector, truths: list[list[Annotation]]) -> list[str]:
     known = detector.model.classes
     classes = list(map(class_name, args.classes or known))
     if unknown := set(classes) - set(known):
         raise SonarError(f"the model has no class {unknown.pop()}: it has {', '.join(known)}")
-    present = {each.label for frame in frames for each in frame.annotations}
+    present = {each.label for truth in truths for each in truth}
     if present and not present & set(classes) and not args.classes:
         raise SonarError(
             f"the labels have {', '.join(sorted(present))}, and the model has {', '.join(known)}: "
@@ -67,26 +57,27 @@ def run(args: Namespace) -> None:
         check_unused(args.out)
         from ..evaluation import report
     detector = Detector(**flags | {"min_score": min(LOWEST_SCORE, options.min_score)})
-    frames = read_labelled(
-        args.data, label_format=args.format or "auto", renames=dict(args.map or ())
+    frames = open_scored_frames(
+        args.data, options, args.topic, args.format or "auto", dict(args.map or ())
     )
-    classes = _classes(args, detector, frames)
-    scenes = _scenes(args.scenes, frames) if args.scenes else None
+    classes = _classes(args, detector, frames.truths)
+    scenes = read_scenes(args.scenes, list(map(Path, frames.names))) if args.scenes else None
 
-    build = PingBuilder(options)
     outcomes = [
-        Outcome(detector(frame.ping(build)).detections, frame.annotations)
-        for frame in tqdm(frames, unit="frame", disable=None)
+        Outcome(detector(frames.ping(index)).detections, truth)
+        for index, truth in enumerate(tqdm(frames.truths, unit="frame", disable=None))
     ]
     scores = {name: class_scores(outcomes, name, options.min_score, scenes) for name in classes}
-    print(f"{len(frames)} frames; recall and false boxes at score {options.min_score} and IoU 0.25")
+    print(
+        f"{len(outcomes)} frames; recall and false boxes at score {options.min_score} and IoU 0.25"
+    )
     print(_table(scores))
     if args.out:
 
         def frame(index: int) -> tuple[str, Ping]:
-            return frames[index].path.name, frames[index].ping(build)
+            return frames.names[index], frames.ping(index)
 
-        summary = {"frames": len(frames), "min_score": options.min_score, "classes": scores}
+        summary = {"frames": len(outcomes), "min_score": options.min_score, "classes": scores}
         (new_folder(args.out) / "scores.json").write_text(json.dumps(summary, indent=2) + "\n")
         report.plot_precision_recall(outcomes, classes, args.out / "precision_recall.png")
         report.draw_worst_errors(

@@ -27,7 +27,7 @@ def _rename(text: str) -> tuple[str, str]:
 
 
 def add_options(
-    parser: argparse.ArgumentParser, options: type[Options], only: Collection[str] = ()
+    parser: argparse._ActionsContainer, options: type[Options], only: Collection[str] = ()
 ) -> None:
     """One flag for each option; the two ends of the range share `--range`."""
     for option in options.declared():

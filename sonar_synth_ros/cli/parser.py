@@ -5,11 +5,28 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from ..options import DetectOptions, GeometryOptions, StyleOptions
+from ..options import (
+    DetectOptions,
+    GeometryOptions,
+    PlayOptions,
+    SimulatorNodeOptions,
+    StyleOptions,
+)
 from .flags import add_label_flags, add_options, add_out, add_style_flags, add_target_flag, at_least
 from .train_flags import add_train_flags
 
 Parser = argparse.ArgumentParser
+
+
+def _add_input(parser: Parser) -> None:
+    kinds = "a ROS 1 or ROS 2 bag, a video, pictures, NumPy arrays, an .aris file or an Oculus log"
+    parser.add_argument("input", type=Path, help=kinds)
+    _add_topic(parser)
+
+
+def _add_topic(parser: Parser) -> None:
+    text = "a bag's topic, or an array's name in a .npz file (default: the one sonar topic)"
+    parser.add_argument("--topic", help=text)
 
 
 def _demo(parser: Parser) -> None:
@@ -19,14 +36,16 @@ def _demo(parser: Parser) -> None:
 
 
 def _detect(parser: Parser) -> None:
-    parser.add_argument("input", type=Path, help="a picture, or a folder of them")
+    _add_input(parser)
     parser.add_argument("--jsonl", type=Path, metavar="FILE", help="write one line for each frame")
-    add_out(parser, "write overlays, CFAR masks and detections.jsonl")
+    add_out(parser, "write a report, a video, a bag of detections and masks, CSV and JSON lines")
     add_options(parser, DetectOptions)
 
 
 def _simulate(parser: Parser) -> None:
-    add_out(parser, "the data set's folder", required=True)
+    output = parser.add_mutually_exclusive_group(required=True)
+    output.add_argument("--out", type=Path, metavar="DIR", help="write a COCO data set")
+    output.add_argument("--bag", type=Path, metavar="DIR", help="write a survey as a ROS 2 bag")
     parser.add_argument("--count", type=at_least(1), default=100, help="pings (default: 100)")
     parser.add_argument("--seed", type=at_least(0), default=0, help="(default: 0)")
     parser.add_argument("--config", type=Path, metavar="YAML", help="simulation settings")
@@ -38,18 +57,26 @@ def _simulate(parser: Parser) -> None:
     parser.add_argument(
         "--layout", choices=("polar", "fan"), default="polar", help="(default: polar)"
     )
-    parser.epilog = "What is not given about the sonar is drawn afresh for every ping."
+    bag = parser.add_argument_group("with --bag")
+    add_options(bag, SimulatorNodeOptions, only=("rate", "speed", "frame_id", "storage"))
+    bag.add_argument(
+        "--message",
+        choices=("projected", "image"),
+        help="the pings' type: ProjectedSonarImage with an Image beside it, or the Image alone "
+        "(default: projected)",
+    )
+    parser.epilog = "In a data set, what is not given about the sonar is drawn for every ping."
 
 
 def _stylize(parser: Parser) -> None:
-    parser.add_argument("input", type=Path, help="a picture, or a folder of them")
+    _add_input(parser)
     add_out(parser, "where the styled pictures go", required=True)
-    parser.add_argument("--topic", help="the topic to read from a bag")
     add_options(parser, StyleOptions)
 
 
 def _evaluate(parser: Parser) -> None:
-    parser.add_argument("data", type=Path, help="a labelled folder, or a COCO file")
+    parser.add_argument("data", type=Path, help="a labelled folder, a COCO file or a synthetic bag")
+    _add_topic(parser)
     add_out(parser, "write scores.json, precision_recall.png and worst_errors.png")
     add_label_flags(parser)
     parser.add_argument(
@@ -57,6 +84,14 @@ def _evaluate(parser: Parser) -> None:
     )
     geometry = [option.name for option in GeometryOptions.declared()]
     add_options(parser, DetectOptions, only=(*geometry, "model", "min_score", "device"))
+
+
+def _play(parser: Parser) -> None:
+    _add_input(parser)
+    add_options(parser, PlayOptions, only=("rate", "loop", "wait", "network"))
+    parser.add_argument(
+        "--print-topic", action="store_true", help="print the topic that the pings would be on"
+    )
 
 
 def _bench(parser: Parser) -> None:
@@ -70,11 +105,12 @@ def _bench(parser: Parser) -> None:
 
 _VERBS = {
     "demo": (_demo, "fly a simulated sonar past targets, and detect them"),
-    "detect": (_detect, "find targets in sonar pictures"),
-    "simulate": (_simulate, "write a synthetic COCO data set with masks"),
+    "detect": (_detect, "find targets in a recording, or in pictures"),
+    "simulate": (_simulate, "write a synthetic COCO data set with masks, or a survey as a bag"),
     "stylize": (_stylize, "give sonar or depth frames a real sonar's look"),
     "train": (add_train_flags, "train a detector or a style"),
     "evaluate": (_evaluate, "score a model on labelled frames"),
+    "play": (_play, "publish a recording to ROS 2, with /clock"),
     "bench": (_bench, "time the package beside its peers"),
 }
 

@@ -1,1 +1,1 @@
-"""Messages, pictures and labels, to and from our types."""
+"""Messages, bags, logs, pictures, video and labels, to and from our types."""

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from ..errors import SonarError
@@ -33,3 +35,20 @@ def new_folder(path: Path) -> Path:
     check_unused(path)
     path.mkdir(parents=True, exist_ok=True)
     return path
+
+
+@contextmanager
+def staged(path: Path, suffix: str = "") -> Iterator[Path]:
+    """Where to write a new file or folder, which takes its real name only once it is finished."""
+    check_unused(path)
+    if path.is_char_device() or path.is_fifo():
+        yield path
+        return
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    unfinished = path.with_name(f"{path.name}.{os.getpid()}.partial{suffix}")
+    check_unused(unfinished)
+    yield unfinished
+    if unfinished.exists():
+        check_unused(path)
+        unfinished.replace(path)

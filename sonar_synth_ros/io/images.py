@@ -15,6 +15,7 @@ from .pictures import decode_picture, to_grey
 _NAMED = re.compile(r"(mono|rgb|bgr|rgba|bgra)(8|16)")
 _GENERIC = re.compile(r"(8U|8S|16U|16S|32S|32F|64F)(?:C([1-4])?)?")
 _CHANNELS = {"mono": 1, "rgb": 3, "bgr": 3, "rgba": 4, "bgra": 4}
+_GREY_ENCODINGS = {"uint8": "mono8", "uint16": "mono16", "float32": "32FC1"}
 _KINDS = {"U": "u", "S": "i", "F": "f"}
 
 
@@ -53,8 +54,8 @@ def decode_compressed(message: Any) -> np.ndarray:
 
 
 def image_fields(pixels: np.ndarray) -> dict[str, Any]:
-    """The fields of an `Image` for 8-bit grey or BGR, or 16-bit grey."""
-    encoding = {(2, 1): "mono8", (2, 2): "mono16", (3, 1): "bgr8"}[pixels.ndim, pixels.itemsize]
+    """The fields of an `Image` for 8-bit BGR, or for grey of 8 or 16 bits or in float32."""
+    encoding = "bgr8" if pixels.ndim == 3 else _GREY_ENCODINGS[pixels.dtype.name]
     return {
         "height": pixels.shape[0],
         "width": pixels.shape[1],

@@ -12,11 +12,14 @@ import numpy as np
 from PIL import Image
 
 from ..sonar import Box, Detection, Ping, PolarGeometry, draw_fan
+from ..sonar.geometry import pixel_centres
+from ..sonar.resample import Warp
 
 Colour = tuple[int, int, int]
 _COLOURS = [(90, 255, 90), (255, 220, 70), (255, 130, 255), (255, 255, 255), (255, 170, 130)]
 _AMBER = np.clip(np.arange(256)[:, None, None] * (1.3, 1.05, 1.45) - (110, 8, 0), 0, 255)
 _FAN_RADIUS = 480
+_THUMBNAIL_SPAN = 2
 
 
 def _perimeter(box: Box) -> tuple[np.ndarray, np.ndarray]:
@@ -24,6 +27,14 @@ def _perimeter(box: Box) -> tuple[np.ndarray, np.ndarray]:
     steps = np.linspace(0, 4, 48, endpoint=False)
     corners = (x0, x1, x1, x0, x0), (y0, y0, y1, y1, y0)
     return np.interp(steps, range(5), corners[0]), np.interp(steps, range(5), corners[1])
+
+
+def in_amber(grey: np.ndarray) -> np.ndarray:
+    return cv2.applyColorMap(grey, _AMBER.astype(np.uint8))
+
+
+def label_colour(label: str) -> Colour:
+    return _COLOURS[zlib.crc32(label.encode()) % len(_COLOURS)]
 
 
 def draw_boxes(ping: Ping, boxes: Sequence[tuple[Box, str, Colour]]) -> np.ndarray:
@@ -35,7 +46,7 @@ def draw_boxes(ping: Ping, boxes: Sequence[tuple[Box, str, Colour]]) -> np.ndarr
         scale = fan.outer / geometry.sector[1]
         planar = (geometry.to_plane(*outline) for outline in outlines)
         outlines = [fan.from_plane(x * scale, y * scale) for x, y in planar]
-    picture = cv2.applyColorMap(grey, _AMBER.astype(np.uint8))
+    picture = in_amber(grey)
     for (xs, ys), (_, text, colour) in zip(outlines, boxes, strict=True):
         cv2.polylines(
             picture, [np.c_[xs, ys].round().astype(np.int32)], True, colour, 1, cv2.LINE_AA
@@ -52,13 +63,24 @@ def draw_boxes(ping: Ping, boxes: Sequence[tuple[Box, str, Colour]]) -> np.ndarr
 
 
 def draw_overlay(ping: Ping, detections: Sequence[Detection]) -> np.ndarray:
-    def colour(label: str) -> Colour:
-        return _COLOURS[zlib.crc32(label.encode()) % len(_COLOURS)]
-
     boxes = [
-        (each.box, f"{each.label} {each.score:.2f}", colour(each.label)) for each in detections
+        (each.box, f"{each.label} {each.score:.2f}", label_colour(each.label))
+        for each in detections
     ]
     return draw_boxes(ping, boxes)
+
+
+def draw_thumbnail(ping: Ping, detection: Detection, size: int) -> np.ndarray:
+    """A detection and its surroundings, undistorted, with the sonar toward the bottom."""
+    geometry = ping.geometry
+    xs, ys = geometry.to_plane(*_perimeter(detection.box))
+    x, y = (xs.min() + xs.max()) / 2, (ys.min() + ys.max()) / 2
+    unit = _THUMBNAIL_SPAN * max(np.ptp(xs), np.ptp(ys)) / size
+    across, down = (centres - size / 2 for centres in pixel_centres((size, size)))
+    px, py = geometry.from_plane(*np.broadcast_arrays(x + across * unit, y - down * unit))
+    picture = in_amber(Warp(px, py, geometry.covers(px, py))(ping.scaled))
+    outline = (np.c_[xs - x, y - ys] / unit + size / 2).round().astype(np.int32)
+    return cv2.polylines(picture, [outline], True, label_colour(detection.label), 1, cv2.LINE_AA)
 
 
 def write_animation(folder: Path, overlays: Sequence[np.ndarray], rate: float) -> Path:

@@ -13,16 +13,21 @@ from PIL import Image
 from ..errors import SonarError
 from ..sonar.ping import check_size
 from .files import files_in
+from .palettes import rainbow_levels
 
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
 
 
 def to_grey(pixels: np.ndarray, order: str = "bgr") -> np.ndarray:
-    """Luminance, which rises with the echo in the usual palettes. Alpha is dropped."""
+    """The level in a rainbow palette, or else luminance. Alpha is dropped."""
     if pixels.ndim == 2:
         return pixels
     if pixels.shape[2] < 3:
         return np.ascontiguousarray(pixels[..., 0])
+    if pixels.dtype == np.uint8:
+        levels = rainbow_levels(pixels[..., 2::-1] if order == "rgb" else pixels[..., :3])
+        if levels is not None:
+            return levels
     if pixels.dtype not in (np.uint8, np.uint16):
         pixels = pixels.astype(np.float32)
     return cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY if order == "rgb" else cv2.COLOR_BGR2GRAY)

@@ -21,3 +21,7 @@ def style_main() -> int:
 
 def simulator_main() -> int:
     return _run("simulator")
+
+
+def holoocean_main() -> int:
+    return _run("holoocean")

@@ -14,10 +14,10 @@ from vision_msgs.msg import Detection2DArray
 
 from ..entry import guarded
 from ..errors import SonarError
+from ..io.messages import read_detections
 from ..io.overlay import write_animation
 from ..io.records import describe
 from ..options import SimulatorNodeOptions
-from .messages import read_detections
 from .running import SonarNode, spin
 
 _PINGS, _TIME_LIMIT = 100, 180
@@ -36,7 +36,8 @@ class _Viewer(SonarNode):
         self.create_subscription(Image, "overlay", self._keep, 10)
         self.create_timer(0.1, self._supervise)
         names = ("fov", "range_min", "range_max")
-        self._start("detector_node", *(f"{n}:={getattr(SimulatorNodeOptions, n)}" for n in names))
+        geometry = (f"{name}:={getattr(SimulatorNodeOptions, name)}" for name in names)
+        self._start("detector_node", "topic:=image", *geometry)
 
     def _start(self, program: str, *parameters: str) -> None:
         flags = [word for parameter in parameters for word in ("-p", parameter)]

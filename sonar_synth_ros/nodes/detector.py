@@ -1,4 +1,4 @@
-"""`detector_node`: sonar images in; detections, a CFAR mask and an overlay out."""
+"""`detector_node`: pings in; detections, a CFAR mask and an overlay out."""
 
 from __future__ import annotations
 
@@ -7,10 +7,14 @@ from std_msgs.msg import Header
 from vision_msgs.msg import Detection2DArray
 
 from ..detect import Detector
+from ..io.definitions import DETECTIONS
+from ..io.messages import detections_message
 from ..io.overlay import draw_overlay
+from ..io.typestore import our_types, serialize
 from ..options import DetectorNodeOptions
 from ..sonar import Geometry, Ping
-from .messages import detections_message, image_message
+from ..sonar.geometry import missing_settings
+from .messages import image_message
 from .running import SonarNode, spin
 from .source import PingSource
 
@@ -23,6 +27,7 @@ class DetectorNode(SonarNode):
         self._detections = self.create_publisher(Detection2DArray, "detections", 10)
         self._mask = self.create_publisher(Image, "cfar_mask", 5)
         self._overlay = self.create_publisher(Image, "overlay", 2)
+        our_types().get_msgdef(DETECTIONS)  # Compiled now, and not at the first ping.
         self._layout: type | None = None
         self._source = PingSource(self, options.topic, options, self._serve)
         classes = ", ".join(self._detector.model.classes)
@@ -30,7 +35,8 @@ class DetectorNode(SonarNode):
 
     def _serve(self, header: Header, ping: Ping) -> None:
         result = self._detector(ping)
-        self._detections.publish(detections_message(header, result.detections))
+        detections = detections_message(header, result.detections, ping.axes)
+        self._detections.publish(serialize(DETECTIONS, detections))
         self._mask.publish(image_message(header, result.mask))
         if self._overlay.get_subscription_count():
             self._overlay.publish(
@@ -43,9 +49,7 @@ class DetectorNode(SonarNode):
         self._layout = type(geometry)
         layout = self._layout.__name__.removesuffix("Geometry").lower()
         self.get_logger().info(f"the pings are {layout}, with the near edge at the {geometry.near}")
-        range_m, bearing = geometry.locate(0, 0)
-        missing = ["fov"] * (bearing is None) + ["range_min", "range_max"] * (range_m is None)
-        if missing and layout != "plain":
+        if missing := missing_settings(geometry):
             self.get_logger().warning(f"positions are unknown (NaN): set {', '.join(missing)}")
 
     def destroy_node(self) -> None:

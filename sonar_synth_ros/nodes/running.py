@@ -8,6 +8,8 @@ from typing import TypeVar
 
 import rclpy
 from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.clock import Clock, ClockType
+from rclpy.duration import Duration
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
@@ -19,6 +21,12 @@ Chosen = TypeVar("Chosen", bound=Options)
 
 class SonarNode(Node):
     finished = False
+
+    def finish(self) -> None:
+        """Stop, once the subscribers have what was published."""
+        for publisher in self.publishers:
+            publisher.wait_for_all_acked(Duration(seconds=1))
+        self.finished = True
 
     def declare_options(self, options: type[Chosen], changeable: Collection[str] = ()) -> Chosen:
         values = {}
@@ -33,6 +41,11 @@ class SonarNode(Node):
                 option.name, option.default, descriptor
             ).value
         return options(**values)
+
+
+def steady_timer(node: Node, period: float, callback: Callable[[], None]) -> None:
+    """One that runs under use_sim_time too, when time stands still until something plays."""
+    node.create_timer(period, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
 
 def spin(make_node: Callable[[], SonarNode]) -> None:

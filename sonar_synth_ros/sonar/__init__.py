@@ -1,6 +1,7 @@
 """Pings, their geometry, intensity scaling and CFAR."""
 
 from .annotation import Annotation, Box, Detection
+from .axes import X_FORWARD, Z_FORWARD, Axes
 from .canvas import Canvas, canvas_for
 from .cfar import Cfar
 from .depth import Pinhole
@@ -11,7 +12,10 @@ from .ping import Ping, PingBuilder
 from .resample import draw_fan, from_polar, to_polar
 
 __all__ = [
+    "X_FORWARD",
+    "Z_FORWARD",
     "Annotation",
+    "Axes",
     "Box",
     "Canvas",
     "Cfar",

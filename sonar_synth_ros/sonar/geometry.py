@@ -8,16 +8,19 @@ Angles are radians, positive to starboard.
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
+
+from ..errors import SonarError
 
 Points = tuple[np.ndarray, np.ndarray]
 Bounds = tuple[float, float, float, float]
 Position = tuple[float | None, float | None]
 
 NEAR_EDGES = ("top", "bottom", "left", "right")
+_MAX_RANGE = 1e4
 
 
 def _sector_bounds(inner: float, outer: float, first: float, last: float) -> Bounds:
@@ -95,6 +98,14 @@ class PolarGeometry(_Grid):
             shape, near, ranges, _centres(-half, half, beams), window is not None, fov is not None
         )
 
+    @staticmethod
+    def from_tables(ranges: np.ndarray, bearings: np.ndarray) -> PolarGeometry:
+        """From a sonar's own tables, which are checked. Row 0 is the first range."""
+        return _from_tables(ranges.astype(float).tobytes(), bearings.astype(float).tobytes())
+
+    def mirrored(self) -> PolarGeometry:
+        return replace(self, bearings=tuple(-bearing for bearing in self.bearings))
+
     @cached_property
     def _range_knots(self) -> Points:
         return _knots(self.ranges)
@@ -148,6 +159,24 @@ class PolarGeometry(_Grid):
             float(distance) if self.knows_range else None,
             float(bearing) if self.knows_bearing else None,
         )
+
+
+@lru_cache(maxsize=8)
+def _from_tables(range_bytes: bytes, bearing_bytes: bytes) -> PolarGeometry:
+    """Cached, since a stream repeats its tables."""
+    ranges, bearings = np.frombuffer(range_bytes), np.frombuffer(bearing_bytes)
+    for name, table, low, high in (
+        ("ranges", ranges, 0, _MAX_RANGE),
+        ("beam angles", bearings, -math.pi, math.pi),
+    ):
+        if not ((table >= low) & (table <= high)).all():
+            raise SonarError(f"the {name} do not all lie between {low:g} and {high:g}")
+        steps = np.diff(table)
+        if not ((steps > 1e-9).all() or (steps < -1e-9).all()):
+            raise SonarError(f"the {name} neither rise nor fall throughout")
+    near = "top" if ranges[1] > ranges[0] else "bottom"
+    shape = len(ranges), len(bearings)
+    return PolarGeometry(shape, near, tuple(sorted(ranges.tolist())), tuple(bearings.tolist()))
 
 
 @dataclass(frozen=True)
@@ -239,6 +268,14 @@ class FanGeometry:
 
 
 Geometry = PolarGeometry | FanGeometry | PlainGeometry
+
+
+def missing_settings(geometry: Geometry) -> list[str]:
+    """The options that positions wait for. A plain picture has no bearings to give."""
+    if isinstance(geometry, PlainGeometry):
+        return []
+    range_m, bearing = geometry.locate(0, 0)
+    return ["fov"] * (bearing is None) + ["range_min", "range_max"] * (range_m is None)
 
 
 def _inside(shape: tuple[int, int], px: np.ndarray, py: np.ndarray) -> np.ndarray:

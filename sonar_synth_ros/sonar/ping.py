@@ -11,6 +11,7 @@ import numpy as np
 
 from ..errors import SonarError
 from ..options import GeometryOptions
+from .axes import X_FORWARD, Axes
 from .depth import Pinhole, base_image, depth_to_polar
 from .geometry import FanGeometry, Geometry, PlainGeometry, PolarGeometry
 from .intensity import scale_intensity
@@ -18,6 +19,8 @@ from .outline import darken_surround, find_fan, fits_inside
 
 MIN_SIDE, MAX_SIDE = 8, 16_384
 MAX_PIXELS = 2**25
+_TRANSPOSED = {"top": "left", "bottom": "right", "left": "top", "right": "bottom"}
+_RINGING = 3
 
 
 def check_size(height: int, width: int) -> None:
@@ -36,6 +39,7 @@ class Ping:
 
     image: np.ndarray
     geometry: Geometry
+    axes: Axes = X_FORWARD
 
     @cached_property
     def scaled(self) -> np.ndarray:
@@ -85,30 +89,45 @@ class PingBuilder:
         if camera is None and options.fov is None:
             raise SonarError("layout depth_ping needs the camera's CameraInfo, or its fov")
         camera = camera or Pinhole.centred(depth.shape, math.radians(options.fov or 0))
-        return Ping(*depth_to_polar(depth, camera, options.window))
+        image, geometry = depth_to_polar(depth, camera, options.window)
+        return Ping(image, geometry.mirrored() if options.mirror else geometry)
 
     def _geometry(self, image: np.ndarray) -> Geometry:
         options = self._options
         shape = image.shape[0], image.shape[1]
         fov = None if options.fov is None else math.radians(options.fov)
         near = None if options.near == "auto" else options.near
+        grid_near = _TRANSPOSED[near or "top"] if options.transpose else near or "top"
         if options.layout == "plain":
-            return PlainGeometry(shape, near or "top", options.window)
+            return PlainGeometry(shape, grid_near, options.window)
         if options.layout != "polar" and (fan := self._fan(image, near)):
             return replace(fan, window=options.window, fov=fov, mirror=options.mirror)
         if options.layout == "fan":
             return replace(_filling(shape, near, fov), window=options.window, mirror=options.mirror)
+        mirror = options.mirror != (options.first_beam == "starboard")
         return PolarGeometry.even(
-            shape, fov=fov, window=options.window, near=near or "top", mirror=options.mirror
+            shape, fov=fov, window=options.window, near=grid_near, mirror=mirror
         )
 
     def _fan(self, image: np.ndarray, near: str | None) -> FanGeometry | None:
-        fan = find_fan(image, near)
+        fan = find_fan(image, near) or _lossy_fan(image, near)
         if fan is not None:
             self._last_fan = fan
         elif self._last_fan is not None and fits_inside(image, self._last_fan):
             fan = self._last_fan  # A frame too dark to show the outline of the fans before it.
         return fan
+
+
+def _lossy_fan(image: np.ndarray, near: str | None) -> FanGeometry | None:
+    """JPEG and video leave ripples of a few counts in the surround, which fray the outline."""
+    if image.dtype != np.uint8:
+        return None
+    corners = np.sort(image[:: image.shape[0] - 1, :: image.shape[1] - 1], axis=None)
+    if corners[1] <= _RINGING:
+        return find_fan(cv2.threshold(image, _RINGING, 0, cv2.THRESH_TOZERO)[1], near)
+    if corners[2] >= 255 - _RINGING:
+        return find_fan(cv2.threshold(image, 255 - 4 * _RINGING, 0, cv2.THRESH_TRUNC)[1], near)
+    return None
 
 
 def _filling(shape: tuple[int, int], near: str | None, fov: float | None) -> FanGeometry:

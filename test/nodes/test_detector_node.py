@@ -13,8 +13,9 @@ from support import GEOMETRY, tyre_ping
 from sonar_synth_ros.evaluation.scoring import Outcome, class_scores
 from sonar_synth_ros.io.images import decode_image
 from sonar_synth_ros.io.labelled import read_labelled
+from sonar_synth_ros.io.messages import read_detections
 from sonar_synth_ros.io.pictures import read_picture
-from sonar_synth_ros.nodes.messages import image_message, read_detections
+from sonar_synth_ros.nodes.messages import image_message
 
 
 def ping(seconds=1):

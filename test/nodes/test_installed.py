@@ -9,7 +9,7 @@ import sys
 import pytest
 from support import ROOT, need
 
-from sonar_synth_ros.nodes.messages import read_detections
+from sonar_synth_ros.io.messages import read_detections
 
 LAUNCH = """
 import sys

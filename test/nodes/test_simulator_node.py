@@ -8,7 +8,7 @@ from PIL import Image
 from vision_msgs.msg import Detection2DArray
 
 from sonar_synth_ros.io.images import decode_image
-from sonar_synth_ros.nodes.messages import read_detections
+from sonar_synth_ros.io.messages import read_detections
 
 
 def test_pings_and_ground_truth_belong_together(rig):

@@ -1,0 +1,32 @@
+"""`sonar-synth play`."""
+
+from __future__ import annotations
+
+import logging
+import os
+from argparse import Namespace
+
+from ..io.playlist import Playlist
+from ..nodes.loopback import loopback_settings
+from ..nodes.messages import installed_class
+from ..nodes.player import PlayerNode
+from ..nodes.running import spin
+from ..options import PlayOptions
+from .flags import given
+
+_log = logging.getLogger(__name__)
+
+
+def run(args: Namespace) -> None:
+    options = PlayOptions(**given(args, PlayOptions))
+    playlist = Playlist(args.input, options.topic, lambda kind: bool(installed_class(kind)))
+    if args.print_topic:
+        return print(playlist.ping_topic)
+    if playlist.skipped:
+        _log.warning("not played, for want of a type or name: %s", ", ".join(playlist.skipped))
+    if not options.network:
+        os.environ.update(loopback_settings())
+    reach = "to the network" if options.network else "on loopback"
+    kind = playlist.topics[playlist.ping_topic]
+    print(f"playing {playlist.ping_topic} ({kind}) {reach}", flush=True)
+    spin(lambda: PlayerNode(playlist, options))

@@ -1,0 +1,70 @@
+"""Sound Metrics' `.aris` recordings."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from ..errors import SonarError
+from ..options import GeometryOptions
+from ..sonar import Ping
+from .binary import CutShort, open_cursor
+from .recording import Frame, nanoseconds
+from .samples import polar_ping, sample_grid
+
+ARIS_MAGIC = b"DDF\x05"
+_HEADER_SIZE = 1024
+_FRAME_HEADER = struct.Struct("<4xQ4s420xI12xI8xfI4xII32xI")
+_BEAMS_BY_PING_MODE = dict(enumerate([48] * 2 + [96] * 3 + [64] * 3 + [128] * 4, 1))
+# A lens spaces its beams unevenly. With u from -1 to 1 across them, a beam lies at a*u + b*u^3
+# degrees: fitted to the maker's measured tables.
+_LENS_1800, _LENS_3000, _TELEPHOTO = (16.35, -2.62), (15.65, -0.84), (7.19, -0.32)
+
+
+class _Header(NamedTuple):
+    """Times are microseconds."""
+
+    time: int
+    magic: bytes
+    ping_mode: int
+    sample_period: int
+    sound_speed: float
+    bins: int
+    start_delay: int
+    large_lens: int
+    reordered: int
+
+    @property
+    def beams(self) -> int:
+        return _BEAMS_BY_PING_MODE.get(self.ping_mode, 0)
+
+
+def _decode(header: _Header, data: bytes, options: GeometryOptions) -> Ping:
+    if not header.reordered:
+        raise SonarError("the samples are still in the order of the sonar's channels")
+    image = sample_grid(data, np.uint8, header.bins, header.beams)
+    delays = header.start_delay + header.sample_period * np.arange(header.bins, dtype=float)
+    usual = _LENS_3000 if header.beams in (64, 128) else _LENS_1800
+    a, b = _TELEPHOTO if header.large_lens else usual
+    across = 1 - (2 * np.arange(header.beams) + 1) / header.beams  # Beam 0 is the rightmost.
+    bearings = np.radians(a * across + b * across**3)
+    with np.errstate(all="ignore"):
+        return polar_ping(image, delays * 1e-6 * header.sound_speed / 2, bearings, options)
+
+
+def read_aris(path: Path, options: GeometryOptions) -> Iterator[Frame]:
+    with open_cursor(path) as cursor:
+        cursor.skip(_HEADER_SIZE)
+        index = 0
+        while cursor.left:
+            header = _Header(*_FRAME_HEADER.unpack_from(cursor.read(_HEADER_SIZE)))
+            if header.magic != ARIS_MAGIC or not header.beams:
+                raise CutShort(path)
+            decode = partial(_decode, header, cursor.read(header.bins * header.beams), options)
+            yield Frame.read(index, decode, stamp=nanoseconds(header.time / 1e6))
+            index += 1

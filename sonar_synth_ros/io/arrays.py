@@ -1,0 +1,87 @@
+"""NumPy files, a frame at a time. Nothing is unpickled."""
+
+from __future__ import annotations
+
+import math
+import tokenize
+import zipfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+from numpy.lib import format as npy
+
+from ..errors import SonarError
+from ..sonar.ping import MIN_SIDE, check_size
+from .binary import MAX_RECORD, CutShort
+from .pictures import to_grey
+
+ARRAY_SUFFIXES = (".npy", ".npz")
+_FAULTS = (
+    *(ValueError, TypeError, SyntaxError, tokenize.TokenError, EOFError),
+    *(zipfile.BadZipFile, zlib.error, NotImplementedError, RuntimeError),
+)
+
+Shape = tuple[int, ...]
+
+
+def _header(file: IO[bytes]) -> tuple[Shape, bool, np.dtype]:
+    first = npy.read_magic(file) == (1, 0)
+    return npy.read_array_header_1_0(file) if first else npy.read_array_header_2_0(file)
+
+
+def _frame_shape(shape: Shape, dtype: np.dtype) -> Shape | None:
+    """The last axes: height and width, and channels if there are up to four."""
+    frame = shape[-3:] if len(shape) > 2 and 1 <= shape[-1] <= 4 else shape[-2:]
+    fits = len(frame) > 1 and min(frame[:2]) >= MIN_SIDE and min(shape) > 0
+    return frame if fits and dtype.kind in "uif" and dtype.itemsize <= 8 else None
+
+
+def _frames(file: IO[bytes], path: Path) -> Iterator[np.ndarray]:
+    shape, column_major, dtype = _header(file)
+    if (frame := _frame_shape(shape, dtype)) is None:
+        raise SonarError(f"{path} holds {dtype} {shape}, not one or more frames of numbers")
+    check_size(*frame[:2])
+    # A column-major stack has its frames interleaved, so it is read whole.
+    block = shape if column_major else frame
+    size = math.prod(block) * dtype.itemsize
+    if size > MAX_RECORD:
+        raise SonarError(f"{path} is too large to read at once: save it in C order, or smaller")
+    for _ in range(math.prod(shape) // math.prod(block)):
+        if len(data := file.read(size)) < size:
+            raise CutShort(path)
+        array = np.frombuffer(data, dtype).reshape(block, order="F" if column_major else "C")
+        for pixels in array.reshape(-1, *frame):
+            yield to_grey(np.ascontiguousarray(pixels, dtype.newbyteorder("=")), "rgb")
+
+
+def _chosen(archive: zipfile.ZipFile, path: Path, key: str | None) -> list[str]:
+    """One stack of frames, or many single ones."""
+    stacked = {}
+    for name in (name for name in archive.namelist() if name.endswith(".npy")):
+        with archive.open(name) as file:
+            shape, _, dtype = _header(file)
+        if frame := _frame_shape(shape, dtype):
+            stacked[name.removesuffix(".npy")] = frame != shape
+    if not stacked:
+        raise SonarError(f"{path} holds no array of frames")
+    if key in stacked or (key is None and (len(stacked) == 1 or not any(stacked.values()))):
+        return [key] if key else list(stacked)
+    raise SonarError(f"choose an array of {path} with --topic: {', '.join(stacked)}")
+
+
+def read_arrays(path: Path, key: str | None = None) -> Iterator[np.ndarray]:
+    """`key` names an array in a `.npz` file."""
+    try:
+        if path.suffix.lower() == ".npz":
+            with zipfile.ZipFile(path) as archive:
+                for name in _chosen(archive, path, key):
+                    with archive.open(f"{name}.npy") as member:
+                        yield from _frames(member, path)
+        else:
+            with path.open("rb") as file:
+                yield from _frames(file, path)
+    except _FAULTS:
+        raise SonarError(f"{path} is damaged, or is not a NumPy file") from None

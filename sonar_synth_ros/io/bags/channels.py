@@ -1,0 +1,49 @@
+"""A bag's topics and messages, whatever its format."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from rosbags.serde import SerdeError
+
+from ...errors import SonarError
+from ..binary import inflate
+from ..typestore import recorded_types
+
+_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+_FAULTS = (SerdeError, IndexError, KeyError, AssertionError, RecursionError)
+
+
+class Channel(NamedTuple):
+    topic: str
+    kind: str
+    definition: str
+    is_ros1: bool = False
+
+
+class Record(NamedTuple):
+    channel: Channel
+    time: int
+    data: bytes
+
+    def message(self) -> Any:
+        store, kind = recorded_types(self.channel.kind, self.channel.definition), self.channel.kind
+        try:
+            if self.channel.is_ros1:
+                return store.deserialize_ros1(memoryview(self.data), kind)
+            return store.deserialize_cdr(memoryview(self.cdr()), kind)
+        except _FAULTS:
+            raise self._mismatch() from None
+
+    def cdr(self) -> bytes:
+        """As ROS 2 sends it."""
+        if not self.channel.is_ros1:
+            return inflate("zstd", self.data) if self.data.startswith(_ZSTD_MAGIC) else self.data
+        store = recorded_types(self.channel.kind, self.channel.definition)
+        try:
+            return bytes(store.ros1_to_cdr(self.data, self.channel.kind))
+        except _FAULTS:
+            raise self._mismatch() from None
+
+    def _mismatch(self) -> SonarError:
+        return SonarError(f"the message is damaged, or is not a {self.channel.kind} as we know it")

@@ -1,0 +1,74 @@
+"""The pings of a bag."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from ...errors import SonarError
+from ...options import GeometryOptions
+from ..decoder import PING_TYPES, PingDecoder, stamp_of
+from ..recording import Frame
+from ..topics import candidates, companions, is_camera, sonar_topics
+from .channels import Record
+from .reader import Bag
+
+# A picture's geometry may be recorded this many pictures after it.
+_MAX_WAITING = 16
+
+
+def choose_topic(bag: Bag, given: str | None) -> str:
+    """The given topic, or the one of a sonar's type, or the one image topic that is no camera."""
+    topics, images = bag.topics, candidates(bag.topics)
+    if given:
+        chosen = [name for name in topics if name.strip("/") == given.strip("/")]
+        problem = f"has no messages on {given}"
+        if chosen and topics[chosen[0]] not in PING_TYPES:
+            chosen, problem = [], f"has {topics[chosen[0]]} on {given}, which is not read"
+    else:
+        chosen = sonar_topics(topics) or [name for name in images if not is_camera(name, topics)]
+        problem = "has several topics that may be a sonar's" if chosen else "has no sonar topic"
+    if len(chosen) == 1:
+        return chosen[0]
+    listed = ", ".join(f"{name} ({topics[name]})" for name in images or topics)
+    advice = "choose one with --topic from" if images else "it holds"
+    raise SonarError(f"{bag.path} {problem}: {advice} {listed}")
+
+
+def _parsed(record: Record) -> Any:
+    try:
+        return record.message()
+    except SonarError as error:
+        return error
+
+
+def read_pings(bag: Bag, topic: str, options: GeometryOptions) -> Iterator[Frame]:
+    decoder, others = PingDecoder(options), companions(topic, bag.topics)
+    waiting: deque[tuple[int, Record, Any]] = deque()
+
+    def frame(index: int, record: Record, message: Any) -> Frame:
+        kind, time = record.channel.kind, record.time
+        if isinstance(message, SonarError):
+            return Frame(index, f"{index:06d}", None, str(message), logged=time)
+        header = {"stamp": stamp_of(message), "frame_id": message.header.frame_id}
+        return Frame.read(index, partial(decoder, kind, message), logged=time, **header)
+
+    def is_ready(message: Any) -> bool:
+        return isinstance(message, SonarError) or not decoder.awaits(message, others.values())
+
+    count = 0
+    try:
+        for record in bag.records([topic, *others]):
+            message = _parsed(record)
+            if record.channel.topic == topic:
+                waiting.append((count, record, message))
+                count += 1
+            elif not isinstance(message, SonarError):
+                decoder.note(record.channel.kind, message)
+            while waiting and (len(waiting) > _MAX_WAITING or is_ready(waiting[0][2])):
+                yield frame(*waiting.popleft())
+        yield from (frame(*each) for each in waiting)
+    except (AttributeError, KeyError) as error:
+        raise SonarError(f"the bag defines the type of {topic} in another way: {error}") from None

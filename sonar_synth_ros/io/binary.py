@@ -1,0 +1,120 @@
+"""Reading files that may be cut short, or lie about their sizes."""
+
+from __future__ import annotations
+
+import bz2
+import io
+import struct
+import sys
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import lz4.frame
+
+from ..errors import SonarError
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+MAX_RECORD = 2**29
+_SECTOR, _BLOCK = 512, 2**20
+_DECOMPRESSORS: dict[str, Callable[[], Any]] = {
+    "bz2": bz2.BZ2Decompressor,
+    "lz4": lz4.frame.LZ4FrameDecompressor,
+    "zlib": zlib.decompressobj,
+    "zstd": zstd.ZstdDecompressor,
+}
+
+
+class CutShort(SonarError):
+    """What came before is whole, and nothing after can be read."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(
+            f"{path} is cut short or damaged: only what is whole before the cut is read"
+        )
+
+
+class Cursor:
+    """Reads no byte past `end`, so a claimed size takes no more memory than the file has."""
+
+    def __init__(self, stream: IO[bytes], end: int, path: Path) -> None:
+        self._stream, self._end, self.path = stream, end, path
+
+    @property
+    def left(self) -> int:
+        return self._end - self._stream.tell()
+
+    def over(self, data: bytes) -> Cursor:
+        return Cursor(io.BytesIO(data), len(data), self.path)
+
+    def read(self, size: int) -> bytes:
+        if not 0 <= size <= min(self.left, MAX_RECORD):
+            raise CutShort(self.path)
+        return self._stream.read(size)
+
+    def read_up_to(self, size: int) -> bytes:
+        return self.read(min(size, self.left, MAX_RECORD))
+
+    def skip(self, size: int) -> None:
+        if not 0 <= size <= self.left:
+            raise CutShort(self.path)
+        self._stream.seek(size, io.SEEK_CUR)
+
+    def unpack(self, layout: str) -> tuple[Any, ...]:
+        """Little-endian."""
+        return struct.unpack(f"<{layout}", self.read(struct.calcsize(f"<{layout}")))
+
+    def sized(self) -> bytes:
+        return self.read(*self.unpack("I"))
+
+    def text(self) -> str:
+        return self.sized().decode(errors="replace")
+
+
+def written_size(path: Path) -> int:
+    """Less the sectors of zeros that a power loss can leave at the end."""
+    size = end = path.stat().st_size
+    with path.open("rb") as file:
+        while end:
+            start = file.seek(max(0, end - _BLOCK))
+            end = start + len(file.read(end - start).rstrip(b"\0"))
+            if end > start:
+                break
+    return min(size, end + -end % _SECTOR)
+
+
+@contextmanager
+def open_cursor(path: Path, end: int | None = None) -> Iterator[Cursor]:
+    with path.open("rb") as file:
+        yield Cursor(file, path.stat().st_size if end is None else end, path)
+
+
+def inflate(compression: str, data: bytes, size: int = MAX_RECORD) -> bytes:
+    """Up to `size` bytes of as much as the data holds. Damaged data holds nothing."""
+    if compression not in _DECOMPRESSORS:
+        raise SonarError(f"compression {compression[:20]!r} is not read")
+    try:
+        return bytes(_DECOMPRESSORS[compression]().decompress(data, max(1, min(size, MAX_RECORD))))
+    except (OSError, RuntimeError, zlib.error, zstd.ZstdError):
+        return b""
+
+
+def inflate_file(source: Path, target: Path) -> None:
+    """As much of a zstd file as is whole. The reader of the result finds any cut."""
+    with zstd.open(source) as packed, target.open("wb") as file:
+        try:
+            while block := packed.read1(_BLOCK):
+                file.write(block)
+        except (EOFError, zstd.ZstdError):
+            return
+
+
+def starts_with(path: Path, magic: bytes) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(magic)) == magic

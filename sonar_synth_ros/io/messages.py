@@ -1,0 +1,118 @@
+"""Our types as messages, for topics and bags alike. `typestore.serialize` makes bytes of them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from types import SimpleNamespace as Message
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..sonar import X_FORWARD, Z_FORWARD, Axes, Detection, Ping, PolarGeometry, to_polar
+from .definitions import SAMPLE_TYPES
+from .images import image_fields
+
+NO_COVARIANCE = np.zeros(36)
+NO_TURN = Message(x=0.0, y=0.0, z=0.0, w=1.0)
+# Viewers read a vertical aperture without checking that there is one.
+_USUAL_APERTURE = math.radians(20)
+
+
+class Outgoing(NamedTuple):
+    topic: str
+    kind: str
+    message: Any
+
+
+def is_latched(topic: str) -> bool:
+    return topic.endswith("/tf_static")
+
+
+def time_message(nanoseconds: int) -> Message:
+    return Message(sec=nanoseconds // 10**9, nanosec=nanoseconds % 10**9)
+
+
+def header_message(stamp: int, frame_id: str) -> Message:
+    return Message(stamp=time_message(stamp), frame_id=frame_id)
+
+
+def vector_message(values: Sequence[float] | np.ndarray) -> Message:
+    return Message(x=values[0], y=values[1], z=values[2])
+
+
+def image_message(header: Any, pixels: np.ndarray) -> Message:
+    fields = image_fields(pixels)
+    fields["data"] = np.frombuffer(fields["data"], np.uint8)
+    return Message(header=header, is_bigendian=0, **fields)
+
+
+@lru_cache(maxsize=4)
+def _beam_directions(bearings: tuple[float, ...]) -> list[Message]:
+    return list(map(vector_message, Z_FORWARD.directions(np.array(bearings)).tolist()))
+
+
+def projected_message(header: Any, ping: Ping, aperture: float = _USUAL_APERTURE) -> Message:
+    """A polar ping of known geometry as a `ProjectedSonarImage`, with Z forward."""
+    geometry = ping.geometry
+    assert isinstance(geometry, PolarGeometry)
+    samples = to_polar(ping.image, geometry)
+    widths = np.abs(np.gradient(geometry.bearings)).astype(np.float32)
+    info = Message(
+        frequency=0.0,
+        sound_speed=0.0,
+        tx_beamwidths=np.full_like(widths, aperture),
+        rx_beamwidths=widths,
+    )
+    image = Message(
+        is_bigendian=False,
+        dtype=SAMPLE_TYPES.index(samples.dtype.name),
+        beam_count=len(widths),
+        data=samples.reshape(-1).view(np.uint8),
+    )
+    return Message(
+        header=header,
+        ping_info=info,
+        beam_directions=_beam_directions(geometry.bearings),
+        ranges=np.array(geometry.ranges, np.float32),
+        image=image,
+    )
+
+
+def _detection_message(header: Any, detection: Detection, axes: Axes) -> Message:
+    if detection.range_m is None or detection.bearing_deg is None:
+        position = np.full(3, math.nan)
+    else:
+        position = detection.range_m * axes.directions(math.radians(detection.bearing_deg))
+    pose = Message(position=vector_message(position), orientation=NO_TURN)
+    result = Message(
+        hypothesis=Message(class_id=detection.label, score=detection.score),
+        pose=Message(pose=pose, covariance=NO_COVARIANCE),
+    )
+    x0, y0, x1, y1 = detection.box
+    centre = Message(position=Message(x=(x0 + x1) / 2, y=(y0 + y1) / 2), theta=0.0)
+    box = Message(center=centre, size_x=x1 - x0, size_y=y1 - y0)
+    return Message(header=header, results=[result], bbox=box, id="")
+
+
+def detections_message(
+    header: Any, detections: Iterable[Detection], axes: Axes = X_FORWARD
+) -> Message:
+    listed = [_detection_message(header, each, axes) for each in detections]
+    return Message(header=header, detections=listed)
+
+
+def read_detections(message: Any, axes: Axes = X_FORWARD) -> list[Detection]:
+    detections = []
+    for each in (each for each in message.detections if each.results):
+        centre, width, height = each.bbox.center.position, each.bbox.size_x, each.bbox.size_y
+        x0, y0 = centre.x - width / 2, centre.y - height / 2
+        guess, position = each.results[0].hypothesis, each.results[0].pose.pose.position
+        vector = np.array([position.x, position.y, position.z])
+        place = math.hypot(*vector), math.degrees(axes.bearings(vector))
+        known = () if math.isnan(position.x) else place
+        detections.append(
+            Detection(guess.class_id, guess.score, (x0, y0, x0 + width, y0 + height), *known)
+        )
+    return detections

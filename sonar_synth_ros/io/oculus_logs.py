@@ -1,0 +1,67 @@
+"""Oculus logs: captured packets, and both kinds of `.oculus` file."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from ..errors import SonarError
+from ..options import GeometryOptions
+from .binary import CutShort, inflate, open_cursor, starts_with
+from .database import SQLITE_MAGIC, open_database
+from .oculus import HEADER, MAGIC, decode_packet, is_ping
+from .recording import Frame, nanoseconds
+
+LOG_MAGIC = (0x11223344).to_bytes(4, "little")
+_ITEM_MAGIC, _ITEM_SIZE, _SONAR_ITEM = 0xAABBCCDD, 40, 10
+
+Packets = Iterator[tuple[float | None, bytes]]
+"""Each with its time in seconds."""
+
+
+def _captured(path: Path) -> Packets:
+    with open_cursor(path) as cursor:
+        while cursor.left:
+            header = cursor.read(HEADER.size)
+            magic, _, _, size = HEADER.unpack(header)
+            if magic != MAGIC:
+                raise CutShort(path)
+            yield None, header + cursor.read(size)
+
+
+def _itemised(path: Path) -> Packets:
+    with open_cursor(path) as cursor:
+        header_size, encryption = cursor.unpack("4xI18xH")
+        if encryption:
+            raise SonarError(f"{path} is encrypted")
+        cursor.skip(header_size - 28)
+        while cursor.left:
+            magic, size, kind, time, packed, whole_size, length = cursor.unpack("IIH6xdH2xII4x")
+            if (magic, size) != (_ITEM_MAGIC, _ITEM_SIZE):
+                raise CutShort(path)
+            if kind != _SONAR_ITEM:
+                cursor.skip(length)
+                continue
+            payload = cursor.read(length)
+            # Qt's compression puts a size before the zlib stream.
+            packet = inflate("zlib", payload[4:], whole_size) if packed else payload
+            if not packet.startswith(MAGIC):
+                raise CutShort(path)
+            yield time, packet
+
+
+def _tabled(path: Path) -> Packets:
+    with open_database(path) as database:
+        rows = "SELECT timestamp / 1000.0, payload FROM data WHERE typeof(payload) = 'blob'"
+        yield from database.execute(f"{rows} ORDER BY rowid")
+
+
+def read_oculus(path: Path, options: GeometryOptions) -> Iterator[Frame]:
+    if starts_with(path, SQLITE_MAGIC):
+        packets = _tabled(path)
+    else:
+        packets = _itemised(path) if starts_with(path, LOG_MAGIC) else _captured(path)
+    pings = ((time, packet) for time, packet in packets if is_ping(packet))
+    for index, (time, packet) in enumerate(pings):
+        yield Frame.read(index, partial(decode_packet, packet, options), stamp=nanoseconds(time))

@@ -1,0 +1,121 @@
+"""One ping of a simulated survey as its messages."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from types import SimpleNamespace as Message
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+
+from ..options import SimulatorNodeOptions
+from ..sonar import X_FORWARD, Z_FORWARD, Annotation, Detection, Ping
+from .definitions import DETECTIONS, IMAGE, ODOMETRY, PROJECTED, TRANSFORMS
+from .messages import (
+    NO_COVARIANCE,
+    NO_TURN,
+    Outgoing,
+    detections_message,
+    header_message,
+    image_message,
+    projected_message,
+    vector_message,
+)
+
+_WORLD, _VEHICLE = "odom", "base_link"
+_ZERO = vector_message((0.0, 0.0, 0.0))
+# Takes Z to the sonar's boresight, and keeps Y to port.
+_ACOUSTIC_TURN = Message(x=0.0, y=math.sqrt(0.5), z=0.0, w=math.sqrt(0.5))
+
+
+class Placement(NamedTuple):
+    """The sonar, at the origin of a level vehicle that heads along the world's X."""
+
+    position: tuple[float, float, float]
+    rotation: np.ndarray
+    aperture: float
+    """Vertical, in radians."""
+
+
+def survey_topics(options: SimulatorNodeOptions) -> dict[str, str]:
+    pings = {"ping": PROJECTED} if options.message == "projected" else {}
+    return pings | {
+        "image": IMAGE,
+        "ground_truth": DETECTIONS,
+        "ground_truth_mask": IMAGE,
+        "odometry": ODOMETRY,
+        "/tf": TRANSFORMS,
+        "/tf_static": TRANSFORMS,
+    }
+
+
+def _quaternion(rotation: np.ndarray) -> Message:
+    turn = cv2.Rodrigues(rotation)[0].ravel()
+    angle = float(np.linalg.norm(turn))
+    x, y, z = turn * np.sinc(angle / (2 * math.pi)) / 2
+    return Message(x=x, y=y, z=z, w=math.cos(angle / 2))
+
+
+def _transform(stamp: int, parent: str, child: str, shift: Message, turn: Message) -> Message:
+    transform = Message(translation=shift, rotation=turn)
+    return Message(header=header_message(stamp, parent), child_frame_id=child, transform=transform)
+
+
+def _as_detection(ping: Ping, truth: Annotation) -> Detection:
+    """Its score is its visibility, and 0 marks a difficult object."""
+    x0, y0, x1, y1 = truth.box
+    range_m, bearing = ping.geometry.locate((x0 + x1) / 2, (y0 + y1) / 2)
+    assert bearing is not None
+    score = 0.0 if truth.difficult else float(truth.visibility)
+    return Detection(truth.label, score, truth.box, range_m, math.degrees(bearing))
+
+
+def _motion(stamp: int, place: Placement, speed: float) -> Iterator[tuple[str, Any]]:
+    position = vector_message(place.position)
+    yield "/tf", Message(transforms=[_transform(stamp, _WORLD, _VEHICLE, position, NO_TURN)])
+    twist = Message(linear=vector_message((speed, 0.0, 0.0)), angular=_ZERO)
+    odometry = Message(
+        header=header_message(stamp, _WORLD),
+        child_frame_id=_VEHICLE,
+        pose=Message(
+            pose=Message(position=position, orientation=NO_TURN), covariance=NO_COVARIANCE
+        ),
+        twist=Message(twist=twist, covariance=NO_COVARIANCE),
+    )
+    yield "odometry", odometry
+
+
+def survey_messages(
+    options: SimulatorNodeOptions,
+    stamp: int,
+    ping: Ping,
+    annotations: Sequence[Annotation],
+    place: Placement,
+    *,
+    is_first: bool,
+) -> list[Outgoing]:
+    """The ground truth has the header, and so the frame, of the pings' own type."""
+    sonar, acoustic = options.frame_id, f"{options.frame_id}_acoustic"
+    messages: dict[str, Any] = {}
+    if is_first:
+        mounting = [
+            _transform(stamp, _VEHICLE, sonar, _ZERO, _quaternion(place.rotation)),
+            _transform(stamp, sonar, acoustic, _ZERO, _ACOUSTIC_TURN),
+        ]
+        messages["/tf_static"] = Message(transforms=mounting)
+    messages.update(_motion(stamp, place, options.speed))
+    header, axes = header_message(stamp, sonar), X_FORWARD
+    messages["image"] = image_message(header, ping.image)
+    if options.message == "projected":
+        header, axes = header_message(stamp, acoustic), Z_FORWARD
+        messages["ping"] = projected_message(header, ping, place.aperture)
+    mask = np.zeros_like(ping.image)
+    for number, truth in enumerate(annotations, 1):
+        mask[truth.full_mask(mask.shape)] = number
+    truths = (_as_detection(ping, each) for each in annotations)
+    messages["ground_truth"] = detections_message(header, truths, axes)
+    messages["ground_truth_mask"] = image_message(header, mask)
+    kinds = survey_topics(options)
+    return [Outgoing(topic, kinds[topic], message) for topic, message in messages.items()]

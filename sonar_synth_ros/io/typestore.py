@@ -1,0 +1,54 @@
+"""Message types as `rosbags` knows them, for bytes that are read and written with no ROS."""
+
+from __future__ import annotations
+
+import re
+from functools import cache, lru_cache
+from typing import Any
+
+from rosbags.typesys import Stores, get_types_from_idl, get_types_from_msg, get_typestore
+from rosbags.typesys.store import Typestore
+
+from ..errors import SonarError
+from .definitions import DEFINITIONS
+
+_IDL_SECTION = re.compile(r"^={80}\nIDL: .*\n", re.MULTILINE)
+
+
+@cache
+def our_types() -> Typestore:
+    store, types = get_typestore(Stores.ROS2_JAZZY), {}
+    for name, text in DEFINITIONS.items():
+        types.update(get_types_from_msg(text, name))
+    store.register(types)
+    return store
+
+
+@lru_cache(maxsize=256)
+def recorded_types(kind: str, definition: str) -> Typestore:
+    """A bag's own definition wins, since drivers change theirs. Older bags hold none."""
+    # rosbags generates code around the name.
+    if not re.fullmatch(r"\w+/msg/\w+", kind, re.ASCII):
+        raise SonarError(f"{kind!r} is not a message type's name")
+    if not definition.strip():
+        if kind not in our_types().fielddefs:
+            raise SonarError(f"the bag has no definition of {kind}")
+        return our_types()
+    store, types = get_typestore(Stores.EMPTY), {}
+    try:
+        if re.search(r"^\s*module \w+ \{", definition, re.MULTILINE):
+            for section in filter(None, _IDL_SECTION.split(definition)):
+                types.update(get_types_from_idl(section))
+        else:
+            types = get_types_from_msg(definition, kind)
+        store.register(types)
+        store.get_msgdef(kind)
+    except Exception:
+        if kind in our_types().fielddefs:  # Writers have stored definitions without their parts.
+            return our_types()
+        raise SonarError(f"the bag's definition of {kind} is damaged") from None
+    return store
+
+
+def serialize(kind: str, message: Any) -> bytes:
+    return bytes(our_types().serialize_cdr(message, kind))

@@ -1,0 +1,15 @@
+"""`/clock`, for the nodes that keep a time of their own."""
+
+from __future__ import annotations
+
+from rclpy.node import Node
+from rclpy.time import Time
+from rosgraph_msgs.msg import Clock
+
+
+class ClockPublisher:
+    def __init__(self, node: Node) -> None:
+        self._publisher = node.create_publisher(Clock, "/clock", 10)
+
+    def __call__(self, nanoseconds: int) -> None:
+        self._publisher.publish(Clock(clock=Time(nanoseconds=nanoseconds).to_msg()))

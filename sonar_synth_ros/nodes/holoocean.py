@@ -1,0 +1,84 @@
+"""`holoocean_node`: steps a HoloOcean scenario, and publishes its imaging sonar."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from std_msgs.msg import Float64MultiArray
+
+from ..errors import SonarError
+from ..io.arrays import read_arrays
+from ..io.definitions import PROJECTED
+from ..io.holoocean import ScenarioSonar, read_scenario
+from ..io.messages import header_message, projected_message
+from ..io.typestore import serialize
+from ..options import HoloOceanNodeOptions
+from .clock import ClockPublisher
+from .messages import make_publisher
+from .running import SonarNode, spin, steady_timer
+
+States = Iterator[dict[str, Any]]
+
+
+def _scenario(name_or_path: str | None) -> Any:
+    if name_or_path is None:
+        raise SonarError("set scenario to a JSON file, or to an installed scenario's name")
+    path = Path(name_or_path).expanduser()
+    if path.suffix == ".json" or path.exists():
+        return read_scenario(path)
+    from holoocean import packagemanager
+
+    return packagemanager.get_scenario(name_or_path)
+
+
+def _replayed(path: Path, sonar: ScenarioSonar) -> States:
+    """As the simulator gives them: with no entry on the ticks between pings."""
+    for image in read_arrays(path):
+        yield from [{}] * (round(sonar.tick_rate / sonar.rate) - 1)
+        yield {sonar.name: image}
+
+
+class HoloOceanNode(SonarNode):
+    def __init__(self, stack: ExitStack) -> None:
+        super().__init__("holoocean_node")
+        self._options = options = self.declare_options(HoloOceanNodeOptions)
+        scenario = _scenario(options.scenario)
+        self._sonar = ScenarioSonar.find(scenario, options.sensor, mirror=options.mirror)
+        self._pings, self._set_clock = make_publisher(self, "ping", PROJECTED), ClockPublisher(self)
+        if options.replay:
+            self._states = _replayed(Path(options.replay).expanduser(), self._sonar)
+        else:
+            self._states = self._simulated(scenario, stack)
+        self._ticks = 0
+        steady_timer(self, 1 / self._sonar.tick_rate, self._tick)
+
+    def _simulated(self, scenario: Any, stack: ExitStack) -> States:
+        import holoocean
+
+        world = stack.enter_context(holoocean.make(scenario_cfg=scenario))
+
+        def act(command: Float64MultiArray) -> None:
+            world.act(self._sonar.agent, np.array(command.data))
+
+        self.create_subscription(Float64MultiArray, "command", act, 1)
+        return iter(world.tick, None)
+
+    def _tick(self) -> None:
+        if (state := next(self._states, None)) is None:
+            return self.finish()
+        self._ticks += 1
+        stamp = round(self._ticks * 1e9 / self._sonar.tick_rate)
+        self._set_clock(stamp)
+        if ping := self._sonar.ping(state):
+            header = header_message(stamp, self._options.frame_id)
+            message = projected_message(header, ping, self._sonar.aperture)
+            self._pings.publish(serialize(PROJECTED, message))
+
+
+def main() -> None:
+    with ExitStack() as stack:
+        spin(lambda: HoloOceanNode(stack))

@@ -1,0 +1,34 @@
+"""How the sonar's plane lies in a message's frame."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+Vector = tuple[float, float, float]
+
+
+@dataclass(frozen=True)
+class Axes:
+    forward: Vector
+    starboard: Vector = (0.0, -1.0, 0.0)
+
+    @staticmethod
+    def of_beams(directions: np.ndarray) -> Axes:
+        """From one vector a beam. They fan out along one axis, and -Y is starboard if it is Y."""
+        across = int(np.ptp(directions, axis=0).argmax())
+        forward, starboard = directions.mean(axis=0), np.zeros(3)
+        forward[across], starboard[across] = 0, -1 if across == 1 else 1
+        return Axes(tuple((forward / np.linalg.norm(forward)).tolist()), tuple(starboard.tolist()))
+
+    def directions(self, bearings: np.ndarray | float) -> np.ndarray:
+        ahead, aside = np.cos(bearings)[..., None], np.sin(bearings)[..., None]
+        return ahead * self.forward + aside * self.starboard
+
+    def bearings(self, vectors: np.ndarray) -> np.ndarray:
+        return np.arctan2(vectors @ self.starboard, vectors @ self.forward)
+
+
+X_FORWARD = Axes((1.0, 0.0, 0.0))
+Z_FORWARD = Axes((0.0, 0.0, 1.0))

@@ -1,0 +1,32 @@
+"""A seeded survey as messages, for `simulator_node` and `simulate --bag` alike."""
+
+from __future__ import annotations
+
+from .io.messages import Outgoing
+from .io.survey import Placement, survey_messages
+from .options import SimulatorNodeOptions
+from .sim.survey import survey
+from .style import Stylist
+
+
+class Survey:
+    def __init__(self, options: SimulatorNodeOptions) -> None:
+        self._options = options
+        self._stylist = Stylist(options.style) if options.style else None
+        self._frames = survey(options)
+        self.count = 0
+        """How many pings it has given."""
+        self.render()
+
+    def render(self) -> None:
+        """Move on to the next ping. This is the slow part, and needs no stamp."""
+        self._frame = next(self._frames)
+        self._ping = self._stylist(self._frame.ping) if self._stylist else self._frame.ping
+
+    def messages(self, stamp: int) -> list[Outgoing]:
+        truth, sensor = self._frame.annotations, self._frame.sensor
+        place = Placement(sensor.position, sensor.axes, sensor.aperture)
+        self.count += 1
+        return survey_messages(
+            self._options, stamp, self._ping, truth, place, is_first=self.count == 1
+        )
