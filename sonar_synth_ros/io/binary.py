@@ -6,9 +6,8 @@ import bz2
 import io
 import struct
 import sys
-import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -23,12 +22,12 @@ else:
 
 MAX_RECORD = 2**29
 _SECTOR, _BLOCK = 512, 2**20
-_DECOMPRESSORS: dict[str, Callable[[], Any]] = {
-    "bz2": bz2.BZ2Decompressor,
-    "lz4": lz4.frame.LZ4FrameDecompressor,
-    "zlib": zlib.decompressobj,
-    "zstd": zstd.ZstdDecompressor,
+_OPENERS: dict[str, Callable[..., Any]] = {
+    "bz2": bz2.open,
+    "lz4": lz4.frame.open,
+    "zstd": zstd.open,
 }
+_FAULTS = (EOFError, OSError, RuntimeError, zstd.ZstdError)
 
 
 class CutShort(SonarError):
@@ -95,24 +94,27 @@ def open_cursor(path: Path, end: int | None = None) -> Iterator[Cursor]:
         yield Cursor(file, path.stat().st_size if end is None else end, path)
 
 
-def inflate(compression: str, data: bytes, size: int = MAX_RECORD) -> bytes:
-    """Up to `size` bytes of as much as the data holds. Damaged data holds nothing."""
-    if compression not in _DECOMPRESSORS:
+def _inflated(compression: str, packed: IO[bytes]) -> Iterator[bytes]:
+    """Block by block, up to a cut or to damage. Whoever reads the result finds it short."""
+    if compression not in _OPENERS:
         raise SonarError(f"compression {compression[:20]!r} is not read")
-    try:
-        return bytes(_DECOMPRESSORS[compression]().decompress(data, max(1, min(size, MAX_RECORD))))
-    except (OSError, RuntimeError, zlib.error, zstd.ZstdError):
-        return b""
+    with _OPENERS[compression](packed) as file, suppress(*_FAULTS):
+        while block := file.read1(_BLOCK):
+            yield block
+
+
+def inflate(compression: str, data: bytes, size: int = MAX_RECORD) -> bytes:
+    whole = bytearray()
+    for block in _inflated(compression, io.BytesIO(data)):
+        whole += block
+        if len(whole) >= min(size, MAX_RECORD):
+            break
+    return bytes(whole)
 
 
 def inflate_file(source: Path, target: Path) -> None:
-    """As much of a zstd file as is whole. The reader of the result finds any cut."""
-    with zstd.open(source) as packed, target.open("wb") as file:
-        try:
-            while block := packed.read1(_BLOCK):
-                file.write(block)
-        except (EOFError, zstd.ZstdError):
-            return
+    with source.open("rb") as packed, target.open("wb") as file:
+        file.writelines(_inflated("zstd", packed))
 
 
 def starts_with(path: Path, magic: bytes) -> bool:

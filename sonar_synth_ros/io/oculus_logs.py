@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 from ..errors import SonarError
 from ..options import GeometryOptions
-from .binary import CutShort, inflate, open_cursor, starts_with
+from .binary import MAX_RECORD, CutShort, open_cursor, starts_with
 from .database import SQLITE_MAGIC, open_database
 from .oculus import HEADER, MAGIC, decode_packet, is_ping
 from .recording import Frame, nanoseconds
@@ -30,6 +31,14 @@ def _captured(path: Path) -> Packets:
             yield None, header + cursor.read(size)
 
 
+def _unpacked(payload: bytes) -> bytes:
+    """Qt's compression puts a size before the zlib stream."""
+    try:
+        return zlib.decompressobj().decompress(payload[4:], MAX_RECORD)
+    except zlib.error:
+        return b""
+
+
 def _itemised(path: Path) -> Packets:
     with open_cursor(path) as cursor:
         header_size, encryption = cursor.unpack("4xI18xH")
@@ -37,15 +46,14 @@ def _itemised(path: Path) -> Packets:
             raise SonarError(f"{path} is encrypted")
         cursor.skip(header_size - 28)
         while cursor.left:
-            magic, size, kind, time, packed, whole_size, length = cursor.unpack("IIH6xdH2xII4x")
+            magic, size, kind, time, packed, length = cursor.unpack("IIH6xdH6xI4x")
             if (magic, size) != (_ITEM_MAGIC, _ITEM_SIZE):
                 raise CutShort(path)
             if kind != _SONAR_ITEM:
                 cursor.skip(length)
                 continue
             payload = cursor.read(length)
-            # Qt's compression puts a size before the zlib stream.
-            packet = inflate("zlib", payload[4:], whole_size) if packed else payload
+            packet = _unpacked(payload) if packed else payload
             if not packet.startswith(MAGIC):
                 raise CutShort(path)
             yield time, packet

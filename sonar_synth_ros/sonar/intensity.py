@@ -7,12 +7,23 @@ import math
 import cv2
 import numpy as np
 
-from .geometry import FanGeometry, Geometry, pixel_centres
+from .geometry import FanGeometry, Geometry, PolarGeometry, pixel_centres
 
 _SAMPLES = 16_000
 _BLACK, _WHITE = 0.005, 0.999
 _MEDIAN_LEVEL = 0.3
 _GAMMA_LIMITS = 0.4, 1.5
+_MAX_FADE = 10
+
+
+def _range_compensated(image: np.ndarray, geometry: PolarGeometry) -> np.ndarray:
+    """Wide integers are raw amplitudes, which may fade with range past what 8 bits can show."""
+    across = int(geometry.range_runs_down)
+    samples = image.astype(np.float32)
+    some = samples[:, ::8] if across else samples[::8]
+    level = np.median(some, axis=across, keepdims=True).clip(min=1)
+    level = np.exp(cv2.blur(np.log(level), (15, 15), borderType=cv2.BORDER_REPLICATE))
+    return samples / level if level.max() > _MAX_FADE * np.median(level) else image
 
 
 def scale_intensity(image: np.ndarray, geometry: Geometry | None = None) -> np.ndarray:
@@ -20,6 +31,8 @@ def scale_intensity(image: np.ndarray, geometry: Geometry | None = None) -> np.n
 
     A fan's surround is left out of the statistics. NaN becomes black.
     """
+    if isinstance(geometry, PolarGeometry) and image.dtype in (np.uint32, np.uint64):
+        image = _range_compensated(image, geometry)
     step = max(1, math.isqrt(image.size // _SAMPLES))
     sample = image[::step, ::step]
     if isinstance(geometry, FanGeometry):

@@ -13,14 +13,14 @@ from ..errors import SonarError
 from ..options import GeometryOptions
 from .axes import X_FORWARD, Axes
 from .depth import Pinhole, base_image, depth_to_polar
+from .fan_finder import FanFinder
 from .geometry import FanGeometry, Geometry, PlainGeometry, PolarGeometry
 from .intensity import scale_intensity
-from .outline import darken_surround, find_fan, fits_inside
+from .outline import darken_surround
 
 MIN_SIDE, MAX_SIDE = 8, 16_384
 MAX_PIXELS = 2**25
 _TRANSPOSED = {"top": "left", "bottom": "right", "left": "top", "right": "bottom"}
-_RINGING = 3
 
 
 def check_size(height: int, width: int) -> None:
@@ -65,7 +65,7 @@ class PingBuilder:
 
     def __init__(self, options: GeometryOptions | None = None) -> None:
         self._options = options or GeometryOptions()
-        self._last_fan: FanGeometry | None = None
+        self._find_fan = FanFinder(is_sure=self._options.layout == "fan")
         self._is_depth = self._options.layout in ("depth", "depth_ping")
         self._noise = np.random.default_rng(0)
 
@@ -100,7 +100,7 @@ class PingBuilder:
         grid_near = _TRANSPOSED[near or "top"] if options.transpose else near or "top"
         if options.layout == "plain":
             return PlainGeometry(shape, grid_near, options.window)
-        if options.layout != "polar" and (fan := self._fan(image, near)):
+        if options.layout != "polar" and (fan := self._find_fan(image, near)):
             return replace(fan, window=options.window, fov=fov, mirror=options.mirror)
         if options.layout == "fan":
             return replace(_filling(shape, near, fov), window=options.window, mirror=options.mirror)
@@ -108,26 +108,6 @@ class PingBuilder:
         return PolarGeometry.even(
             shape, fov=fov, window=options.window, near=grid_near, mirror=mirror
         )
-
-    def _fan(self, image: np.ndarray, near: str | None) -> FanGeometry | None:
-        fan = find_fan(image, near) or _lossy_fan(image, near)
-        if fan is not None:
-            self._last_fan = fan
-        elif self._last_fan is not None and fits_inside(image, self._last_fan):
-            fan = self._last_fan  # A frame too dark to show the outline of the fans before it.
-        return fan
-
-
-def _lossy_fan(image: np.ndarray, near: str | None) -> FanGeometry | None:
-    """JPEG and video leave ripples of a few counts in the surround, which fray the outline."""
-    if image.dtype != np.uint8:
-        return None
-    corners = np.sort(image[:: image.shape[0] - 1, :: image.shape[1] - 1], axis=None)
-    if corners[1] <= _RINGING:
-        return find_fan(cv2.threshold(image, _RINGING, 0, cv2.THRESH_TOZERO)[1], near)
-    if corners[2] >= 255 - _RINGING:
-        return find_fan(cv2.threshold(image, 255 - 4 * _RINGING, 0, cv2.THRESH_TRUNC)[1], near)
-    return None
 
 
 def _filling(shape: tuple[int, int], near: str | None, fov: float | None) -> FanGeometry:

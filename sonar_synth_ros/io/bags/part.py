@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import io
 import itertools
+import os
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
 
 from rosbags import rosbag1
 from rosbags.interfaces import Connection
@@ -20,6 +24,17 @@ from .ros1 import ROS1_MAGIC, scan_ros1
 from .sqlite import count_messages, query_messages, scan_sqlite
 
 _SCANNERS = {MCAP_MAGIC: scan_mcap, ROS1_MAGIC: scan_ros1, SQLITE_MAGIC: scan_sqlite}
+
+
+class _BoundedFile(io.BufferedReader):
+    def read(self, size: int | None = -1) -> bytes:
+        is_large = size is not None and size > io.DEFAULT_BUFFER_SIZE
+        return super().read(min(size or 0, os.fstat(self.fileno()).st_size) if is_large else size)
+
+
+def _bounded(path: Path) -> Any:
+    """A path for rosbags, which would take as much memory as a damaged record claims."""
+    return SimpleNamespace(exists=path.exists, open=lambda _: _BoundedFile(io.FileIO(path)))
 
 
 class Part:
@@ -38,7 +53,8 @@ class Part:
         return Channel(connection.topic, connection.msgtype, connection.msgdef.data, is_ros1)
 
     def _open(self) -> rosbag1.Reader | McapReader:
-        reader = rosbag1.Reader(self._path) if self._magic == ROS1_MAGIC else McapReader(self._path)
+        path = _bounded(self._path)
+        reader = rosbag1.Reader(path) if self._magic == ROS1_MAGIC else McapReader(path)
         reader.open()
         chunks = reader.chunks if isinstance(reader, McapReader) else []
         if any(max(each.compressed_size, each.uncompressed_size) > MAX_RECORD for each in chunks):

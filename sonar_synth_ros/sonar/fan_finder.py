@@ -1,0 +1,73 @@
+"""Which pictures of a stream are drawn fans, and where the fan lies."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from .geometry import FanGeometry, pixel_centres
+from .outline import find_fan, fits_inside
+from .rim import fit_rim
+
+_RINGING = 3
+_JITTER = 0.008
+_MAX_LETTERING = 0.03
+
+
+def _without_ringing(image: np.ndarray) -> np.ndarray | None:
+    """JPEG and video leave ripples of a few counts in the surround, which fray the outline."""
+    if image.dtype != np.uint8:
+        return None
+    corners = np.sort(image[:: image.shape[0] - 1, :: image.shape[1] - 1], axis=None)
+    if corners[1] <= _RINGING:
+        return cv2.threshold(image, _RINGING, 0, cv2.THRESH_TOZERO)[1]
+    if corners[2] >= 255 - _RINGING:
+        return cv2.threshold(image, 255 - 4 * _RINGING, 0, cv2.THRESH_TRUNC)[1]
+    return None
+
+
+def _is_blank_around(image: np.ndarray, fan: FanGeometry) -> bool:
+    step = max(1, min(image.shape) // 64)
+    px, py = pixel_centres(fan.shape)
+    wider = replace(fan, inner=0, outer=1.02 * fan.outer, half_angle=fan.half_angle + 0.03)
+    outside = np.nan_to_num(image[::step, ::step][~wider.covers(px[:, ::step], py[::step])])
+    return bool(outside.size and (outside != np.median(outside)).mean() < _MAX_LETTERING)
+
+
+def _is_alike(one: FanGeometry, other: FanGeometry) -> bool:
+    shifts = (
+        math.dist(one.apex, other.apex),
+        abs(one.outer - other.outer),
+        abs(one.half_angle - other.half_angle) * one.outer,
+    )
+    same_picture = (one.shape, one.near) == (other.shape, other.near)
+    return same_picture and max(shifts) < _JITTER * one.outer
+
+
+class FanFinder:
+    def __init__(self, *, is_sure: bool) -> None:
+        """`is_sure` says that every picture is a fan."""
+        self._is_sure = is_sure
+        self._last: FanGeometry | None = None
+
+    def __call__(self, image: np.ndarray, near: str | None) -> FanGeometry | None:
+        last, fan = self._last, self._find(image, near)
+        if fan is None:  # It may be too dark to show the outline of the fans before it.
+            return last if last and fits_inside(image, last) else None
+        # Kept through noise, so that positions hold still and resampling tables are reused.
+        self._last = last if last and _is_alike(fan, last) else fan
+        return self._last
+
+    def _find(self, image: np.ndarray, near: str | None) -> FanGeometry | None:
+        """A polar ping's echoes may form a sector too, but with no sharp sides or blank around."""
+        rough = find_fan(image, near)
+        if rough is None and (clean := _without_ringing(image)) is not None:
+            rough = find_fan(clean, near)
+        if rough is None:
+            return None
+        if sharp := fit_rim(image, rough):
+            return sharp
+        return rough if self._is_sure or _is_blank_around(image, rough) else None
