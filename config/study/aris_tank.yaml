@@ -5,7 +5,14 @@ other_sonar: oculus_models/train
 target: tyre
 # The size of an unrolled ARIS frame.
 sonar: {targets: [tyre], fov: 28, bins: 440, beams: 232, target_span: [0.08, 0.3], wall_share: 0.5}
-depth_camera: {targets: [tyre], sensor: depth_camera, bins: 440, beams: 320, target_span: [0.08, 0.3]}
+depth_camera:
+  sensor: depth_camera
+  targets: [tyre]
+  bins: 440
+  beams: 320
+  target_span: [0.08, 0.3]
+  clutter_per_scene: [4, 14]
+  wall_share: 0.5
 # Sparse, as a tank is: here every object counts as foreground.
 segmentation_scenes: {targets_per_scene: [0, 1], clutter_per_scene: [1, 4], wall_share: 0.7}
 stylebank: {steps: 3000, batch: 8, centred_crops: 1200}

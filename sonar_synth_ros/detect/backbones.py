@@ -23,7 +23,8 @@ class _Residual(nn.Module):
         return functional.relu(features + self.conv(features))
 
 
-def _stage(inputs: int, outputs: int, depth: int) -> nn.Sequential:
+def stage(inputs: int, outputs: int, depth: int) -> nn.Sequential:
+    """Halves the size, then `depth` residual convolutions."""
     blocks = (_Residual(outputs) for _ in range(depth))
     return nn.Sequential(Conv2dNormActivation(inputs, outputs, stride=2), *blocks)
 
@@ -35,9 +36,9 @@ class Slim(Backbone):
 
     def __init__(self) -> None:
         super().__init__()
-        self.fine = nn.Sequential(_stage(1, 16, 0), _stage(16, 32, 0), _stage(32, 48, 2))
-        self.middle = _stage(48, 96, 2)
-        self.coarse = _stage(96, 128, 2)
+        self.fine = nn.Sequential(stage(1, 16, 0), stage(16, 32, 0), stage(32, 48, 1))
+        self.middle = stage(48, 96, 2)
+        self.coarse = stage(96, 128, 2)
         self.coarse_to_middle = Conv2dNormActivation(128, 96, 1)
         self.middle_to_fine = Conv2dNormActivation(96, 48, 3)
         self.blend = Conv2dNormActivation(48, 48)

@@ -5,10 +5,12 @@ from __future__ import annotations
 import torch
 from torch import Tensor, nn
 from torchvision.models.detection.faster_rcnn import TwoMLPHead
-from torchvision.ops import Conv2dNormActivation, roi_align
+from torchvision.ops import roi_align
+
+from .backbones import stage
 
 ROI_SIZE = 7
-_CLOSE_UP_SIZE = 32
+_CLOSE_UP_SIZE = 40
 
 
 class Head(nn.Module):
@@ -27,10 +29,9 @@ class CloseUpHead(Head):
 
     def __init__(self, channels: int, width: int) -> None:
         super().__init__(TwoMLPHead(channels * ROI_SIZE**2, width), width)
-        plan = ((1, 16, 2), (16, 32, 2), (32, 32, 1), (32, 64, 2), (64, 64, 1), (64, 64, 2))
-        convolutions = (Conv2dNormActivation(i, o, stride=stride) for i, o, stride in plan)
-        self.close_up = nn.Sequential(*convolutions, nn.Flatten())
-        self.join = nn.Sequential(nn.Linear(64 * 2 * 2 + width, width), nn.ReLU())
+        stages = stage(1, 16, 0), stage(16, 48, 1), stage(48, 96, 2), stage(96, 128, 1)
+        self.close_up = nn.Sequential(*stages, nn.Flatten())
+        self.join = nn.Sequential(nn.Linear(128 * 3 * 3 + width, width), nn.ReLU())
 
     def forward(self, pooled: Tensor, pixels: Tensor, rois: Tensor) -> Tensor:
         image, low, high = rois.split([1, 2, 2], 1)

@@ -16,8 +16,8 @@ from torchvision.ops import roi_align
 from .backbones import Backbone, ResNetPyramid, Slim, ThreeConvolutions
 from .heads import ROI_SIZE, CloseUpHead, Head
 
-_CANDIDATES, PROPOSALS = 192, 32
-_PROPOSAL_IOU, _DETECTION_IOU, _CONTAINED = 0.6, 0.3, 0.7
+_CANDIDATES, PROPOSALS = 160, 20
+_PROPOSAL_IOU, _DETECTION_IOU, _CONTAINED = 0.5, 0.3, 0.7
 _MAX_GROWTH = math.log(16)
 
 

@@ -91,7 +91,7 @@ class Camera:
         """Looks steeply down on the sonar's view, since a sonar's picture is a plan."""
         shape = sensor.bins, sensor.beams
         lens = Pinhole.centred(shape, math.radians(rng.uniform(30, 64)))
-        axes = rotation(rng.normal(0, 0.03), math.radians(rng.uniform(55, 90)))
+        axes = rotation(rng.normal(0, 0.03), math.radians(rng.uniform(70, 90)))
         targets = [body.centre for body in scene.bodies if body.label]
         aim = np.array(
             targets[0] if targets and chance(rng, 0.9) else (sum(sensor.window) / 2, 0, 0)

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from pydantic import Field, model_validator
 
 from ..settings import Settings
+from .shapes import SHAPES
 
 Count = Annotated[int, Field(ge=0, le=40)]
 Span = Annotated[float, Field(ge=0.01, le=1)]
@@ -22,11 +23,15 @@ class SimConfig(Settings):
     """A depth camera gives base images, `bins` high and `beams` wide."""
     targets_per_scene: tuple[Count, Count] = (1, 4)
     clutter_per_scene: tuple[Count, Count] = (0, 9)
+    clutter: dict[str, Annotated[float, Field(ge=0)]] = Field(default_factory=dict)
+    """How often a built-in shape is clutter, where not as usual: a rock's is 4."""
     strays_per_scene: tuple[Count, Count] = (0, 2)
     target_span: tuple[Span, Span] = (0.08, 0.45)
     """Unless the range is fixed, it is chosen so that a target is this share of it."""
     empty_share: Share = 0.08
     mid_water_share: Share = 0.2
+    faint_share: Share = 0.0
+    """Of targets, as at the edge of the vertical beam."""
     wall_share: Share = 0.35
     fov: float | None = Field(None, ge=25, le=130)
     beams: int | None = Field(None, ge=16, le=2048)
@@ -37,6 +42,8 @@ class SimConfig(Settings):
     def _ordered(self) -> SimConfig:
         if self.range and not 0 <= self.range[0] < self.range[1] <= 200:
             raise ValueError("range must rise, between 0 and 200 m")
+        if unknown := self.clutter.keys() - SHAPES.keys():
+            raise ValueError(f"clutter {unknown.pop()} is not one of {', '.join(SHAPES)}")
         counts = self.targets_per_scene, self.clutter_per_scene, self.strays_per_scene
         for low, high in (*counts, self.target_span):
             if low > high:

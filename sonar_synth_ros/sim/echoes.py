@@ -31,13 +31,16 @@ class Echoes:
 
     def annotations(self, receiver: Receiver) -> list[Annotation]:
         """A target mostly out of sight, or drowned by noise and other echoes, is difficult."""
-        heard = (
-            found
-            if lead > receiver.masking(self.power, found.box)
-            else replace(found, visibility=0)
-            for found, lead in self.targets
-        )
-        return [replace(each, difficult=each.visibility < _MIN_VISIBILITY) for each in heard]
+        annotations = []
+        for found, lead in self.targets:
+            clarity = max(lead / receiver.masking(self.power, found.box), 0)
+            seen = (
+                found.visibility
+                if clarity > 1
+                else min(found.visibility, clarity * _MIN_VISIBILITY)
+            )
+            annotations.append(replace(found, visibility=seen, difficult=seen < _MIN_VISIBILITY))
+        return annotations
 
 
 def hear(scene: Scene, sensor: Sensor) -> Echoes:

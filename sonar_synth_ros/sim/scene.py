@@ -20,13 +20,13 @@ from .sensor import Sensor
 from .shapes import SHAPES
 from .targets import Target
 
-_CLUTTER_VARIANTS = 400
+_CLUTTER_VARIANTS = 1000
 _CLUTTER_WEIGHTS = {
     "rock": 4, "rubble": 3, "can": 3, "bottle": 3, "box": 3, "pipe": 3, "chain": 3, "propeller": 2,
     "junk": 4,
     "rope": 1, "sphere": 1, "valve": 1, "plate": 1, "frame": 1, "piling": 1, "weed": 1, "fish": 1,
 }  # fmt: skip
-_SPRAWLING = ("chain", "rope", "pipe", "rubble", "fish")
+_SPRAWLING = ("chain", "rope", "pipe", "rubble", "fish", "driftwood")
 
 
 class Material(NamedTuple):
@@ -91,6 +91,7 @@ class Scene:
         label: str | None = None,
         *,
         mid_water: bool = False,
+        faint: bool = False,
     ) -> None:
         """Put a mesh in view and clear of the others, if there is room."""
         mesh = mesh.turned(yaw=rng.uniform(0, 2 * math.pi)).grounded()
@@ -121,6 +122,8 @@ class Scene:
         sunk = extent[2] * rng.uniform(0, 0.4 if shape in ("rock", "rubble") else 0.12)
         z = layer_at(self.floor.tiles, self.floor.placement, 0, x, y) + lift[choice] - sunk
         material = Material.random(rng, extent.max(), 12 if label else 16)
+        if faint:
+            mesh = mesh.brightened(decibels(rng, -22, -8))
         if shape == "person":  # Flesh damps sound, where hard and hollow things ring.
             material = material._replace(
                 ringing=material.ringing / 4, inner_echo=material.inner_echo / 4
@@ -144,11 +147,14 @@ class Scene:
             target, mesh = first if first and index == 0 else (target, target.shape(rng))
             if index == 0 or config.target_span[0] <= mesh.extent.max() / sensor.length <= 0.6:
                 mid_water = chance(rng, config.mid_water_share)
-                self.place(rng, sensor, mesh, target.label, target.label, mid_water=mid_water)
+                faint = bool(config.faint_share) and chance(rng, config.faint_share)
+                name = target.label
+                self.place(rng, sensor, mesh, name, name, mid_water=mid_water or faint, faint=faint)
 
         taken = {target.shape for target in targets}
-        shapes = [shape for shape in _CLUTTER_WEIGHTS if SHAPES[shape] not in taken]
-        weights = np.array([_CLUTTER_WEIGHTS[shape] for shape in shapes])
+        odds = {**_CLUTTER_WEIGHTS, **config.clutter}
+        shapes = [shape for shape in odds if odds[shape] and SHAPES[shape] not in taken]
+        weights = np.array([odds[shape] for shape in shapes])
         count = rng.integers(*config.clutter_per_scene, endpoint=True) if shapes else 0
         for shape in rng.choice(shapes, count, p=weights / weights.sum()) if count else ():
             size = log_uniform(rng, *((0.1, 0.6) if shape in _SPRAWLING else (0.04, 0.3)))

@@ -124,6 +124,19 @@ def pipe(rng: Generator) -> Mesh:
     return Mesh.joined(parts)
 
 
+def driftwood(rng: Generator) -> Mesh:
+    """A trunk with crooked limbs, which a detector must learn to tell from a person."""
+    radius = log_uniform(rng, 0.02, 0.14)
+    trunk = _wander(rng, 5, rng.choice([0.02, 0.3]))[0] * rng.uniform(0.05, 0.3)
+    parts = [tube(trunk, radius * rng.uniform(0.6, 1.4, 5))]
+    for _ in range(rng.integers(1, 7)):
+        limb = _wander(rng, 4, rng.choice([0.02, 0.4]))[0] * rng.uniform(0.08, 0.25)
+        taper = log_uniform(rng, 0.015, 0.07) * np.linspace(1, rng.uniform(0.4, 1), 4)
+        branch = tube(limb - limb[0], taper, 6).turned(0, rng.normal(0, 0.25), rng.uniform(0, 7))
+        parts.append(branch.moved(trunk[rng.integers(5)]).brightened(log_uniform(rng, 0.4, 2.5)))
+    return Mesh.joined(parts)
+
+
 def propeller(rng: Generator) -> Mesh:
     blades, width = int(rng.integers(2, 6)), rng.uniform(0.18, 0.42)
     blade = ball(12).scaled((0.45, width, 0.03)).turned(rng.uniform(0.3, 0.8)).moved((0.55, 0, 0))
@@ -204,6 +217,6 @@ SHAPES: dict[str, Shape] = {
     shape.__name__: shape
     for shape in (
         *(person, tyre, can, bottle, box, sphere, rock, rubble, rope, chain, pipe),
-        *(propeller, valve, plate, frame, junk, piling, weed, fish),
+        *(propeller, valve, plate, frame, junk, piling, weed, fish, driftwood),
     )
 }

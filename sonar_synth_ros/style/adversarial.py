@@ -9,6 +9,8 @@ from torch import Tensor
 from torch.nn import functional
 
 Network = Callable[..., Tensor]
+# What a mask leaves in place of the picture: the median level, so that its edge hardly shows.
+_BLANK = 0.3
 
 
 def verdict_loss(logits: Tensor, real: bool) -> Tensor:
@@ -20,7 +22,8 @@ def masked_loss(judge: Network, images: Tensor, masks: Tensor | None, real: bool
     """With masks, foreground and background are judged apart and their losses added."""
     if masks is None:
         return verdict_loss(judge(images), real)
-    return 2 * verdict_loss(judge(torch.cat([masks * images, (1 - masks) * images])), real)
+    parts = torch.cat([masks * (images - _BLANK), (1 - masks) * (images - _BLANK)]) + _BLANK
+    return 2 * verdict_loss(judge(parts), real)
 
 
 def refiner_losses(

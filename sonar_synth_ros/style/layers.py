@@ -24,3 +24,15 @@ def doubling(inputs: int, outputs: int, size: int = 3) -> nn.ConvTranspose2d:
 class Residual(nn.Sequential):
     def forward(self, input: Tensor) -> Tensor:
         return input + super().forward(input)
+
+
+def for_one_picture(network: nn.Module) -> nn.Module:
+    """Swaps instance for batch normalisation, its equal on one picture and faster channels-last."""
+    for name, child in network.named_children():
+        if isinstance(child, nn.InstanceNorm2d):
+            norm = nn.BatchNorm2d(child.num_features, track_running_stats=False)
+            norm.load_state_dict(child.state_dict())
+            setattr(network, name, norm)
+        else:
+            for_one_picture(child)
+    return network

@@ -40,6 +40,12 @@ class Vgg16(nn.Module):
         return found
 
 
+def middle(maps: Tensor) -> Tensor:
+    """Without the outer eighth on each side."""
+    rows, columns = (side // 8 for side in maps.shape[2:])
+    return maps[..., rows:-rows, columns:-columns]
+
+
 def gram(features: Tensor) -> Tensor:
     """Products of channels, over the number of values in the map."""
     rows = features.flatten(2)

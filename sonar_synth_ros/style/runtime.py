@@ -41,9 +41,11 @@ def cuda_runtime(model: StyleModel) -> Runtime:
     import torch
 
     from ..networks.cuda_graphs import Graphed
+    from .layers import for_one_picture
     from .weights import load_network
 
-    network = load_network(model).cuda().half()
+    network = for_one_picture(load_network(model))
+    network.to("cuda", torch.half, memory_format=torch.channels_last)  # type: ignore[call-overload]
     parts = {name: network.get_submodule(name) for name in model.graphs}
 
     @Graphed

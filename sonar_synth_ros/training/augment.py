@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -16,8 +16,7 @@ from .recipe import Augmentation
 
 _ANGLES = np.linspace(0, 2 * np.pi, 32, endpoint=False)
 _ELLIPSE = (1 + np.c_[np.cos(_ANGLES), np.sin(_ANGLES)]) / 2
-# Targets cut off by the edge of the fan are common, so training takes more of them than scoring.
-_MIN_VISIBILITY = 0.25
+_MIN_VISIBILITY = 0.4
 _MIN_IN_CROP = 0.7
 _MARGIN = 1.0
 
@@ -44,21 +43,27 @@ class Cropper:
     """Cuts random crops from one labelled ping."""
 
     def __init__(
-        self, canvas: Canvas, ping: Ping, annotations: Sequence[Annotation], classes: Sequence[str]
+        self,
+        canvas: Canvas,
+        ping: Ping,
+        annotations: Sequence[Annotation],
+        classes: Sequence[str],
+        min_visibility: Mapping[str, float] | None = None,
     ) -> None:
         self._image, self._valid = canvas.draw(ping.scaled), canvas.valid
         self._objects = []
         for each in annotations:
             if each.label in classes:
-                partly_seen = _MIN_VISIBILITY <= each.visibility < 1
-                learnt = partly_seen or not each.difficult
+                # Only the simulator knows how much of a target shows.
+                lowest = (min_visibility or {}).get(each.label, _MIN_VISIBILITY)
+                learnt = each.visibility >= lowest if each.visibility < 1 else not each.difficult
                 points = np.column_stack(canvas.from_input(*_edge_points(each).T))
                 self._objects.append((points, classes.index(each.label) + 1 if learnt else IGNORED))
 
     def _centre(self, rng: Generator, size: np.ndarray) -> np.ndarray:
         """Mostly where an object stays whole in the crop; else anywhere on the ping."""
         learnt = [points for points, label in self._objects if label != IGNORED]
-        if learnt and rng.random() < 0.8:
+        if learnt and rng.random() < 0.6:
             points = learnt[rng.integers(len(learnt))]
             low, high = points.min(axis=0), points.max(axis=0)
             centre = (low + high) / 2 + rng.uniform(-0.45, 0.45, 2) * np.maximum(

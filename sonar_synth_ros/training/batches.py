@@ -16,7 +16,7 @@ from ..detect.losses import PADDING
 from ..errors import SonarError
 from ..io.labelled import LabelledFrame, class_name, read_labelled
 from ..options import GeometryOptions
-from ..sim import Simulator
+from ..sim import SimulatedPing, Simulator
 from ..sim.batch import Stream
 from ..sonar import Canvas, PingBuilder, PolarGeometry, canvas_for
 from ..style.model import style_shape
@@ -74,7 +74,11 @@ class DetectorBatches(Dataset[list[Batch]]):
             count = recipe.pings or _STYLED_PINGS
             for take in training_pings(self.simulator, recipe.seed, count, machine, recipe.style):
                 canvas = Canvas(take.ping.geometry, recipe.canvas)
-                self._fixed.append(Cropper(canvas, take.ping, take.annotations, self.classes))
+                self._fixed.append(self._cropper(canvas, take))
+
+    def _cropper(self, canvas: Canvas, take: SimulatedPing) -> Cropper:
+        visibility = self._recipe.min_visibility
+        return Cropper(canvas, take.ping, take.annotations, self.classes, visibility)
 
     def _simulated(self, rng: Generator, simulator: Simulator) -> Iterator[Cropper]:
         if self._fixed:
@@ -87,7 +91,7 @@ class DetectorBatches(Dataset[list[Batch]]):
             near = rng.uniform(0, 0.25)
             geometry = PolarGeometry.even(sensor.geometry.shape, fov=fov, window=(near, 1))
         canvas = Canvas(geometry, self._recipe.canvas)
-        return (Cropper(canvas, take.ping, take.annotations, self.classes) for take in takes)
+        return (self._cropper(canvas, take) for take in takes)
 
     def _labelled(self, rng: Generator) -> Iterator[Cropper]:
         looks = 1 if self._fixed else self._recipe.looks

@@ -15,7 +15,7 @@ from ..errors import SonarError
 from ..io.frames import read_frames
 from ..options import GeometryOptions
 from ..sim import Simulator
-from ..sonar import Cfar, FanGeometry, Ping, PlainGeometry, to_polar
+from ..sonar import Cfar, FanGeometry, Ping, to_polar
 from .loop import Machine
 from .pings import training_pings
 from .style_recipes import StyleRecipe
@@ -23,15 +23,30 @@ from .style_recipes import StyleRecipe
 _log = logging.getLogger(__name__)
 # Of an unrolled fan, where its outline may take in some of the surround.
 _RIM = 0.03
+_MIN_LEVEL = 90
 # Fewer range bins than this are a cut-out, which says nothing about the size of a ping.
 _MIN_PING_BINS = 128
 Picture = np.ndarray
 """(2, range bins, beams), 8-bit: the scaled ping, and a mask of 0 and 255."""
 
 
+def _foreground(polar: np.ndarray) -> np.ndarray:
+    """SOCA-CFAR hits, as solid patches.
+
+    Raw hits have the grain of their speckle. That gives a refined picture away, and a refiner that
+    cannot change its mask paints blotches to hide it.
+    """
+    calm = cv2.GaussianBlur(polar, (0, 0), 2)
+    hits = Cfar("soca").detect(np.square(calm, dtype=np.float32)) & (calm > _MIN_LEVEL) * np.uint8(
+        255
+    )
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (7, 7))
+    return cv2.dilate(cv2.medianBlur(hits, 5), disc)
+
+
 def with_cfar(ping: Ping) -> Picture:
     polar = to_polar(ping.scaled, ping.geometry)
-    picture = np.stack([polar, Cfar("soca").mask(Ping(polar, PlainGeometry(polar.shape, "top")))])
+    picture = np.stack([polar, _foreground(polar)])
     if isinstance(ping.geometry, FanGeometry):
         rows, columns = (int(side * _RIM) + 1 for side in polar.shape)
         return picture[:, rows:-rows, columns:-columns]

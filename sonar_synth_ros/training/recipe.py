@@ -65,6 +65,8 @@ class DetectorRecipe(Recipe):
     optimiser: Literal["muon", "adam"] = "muon"
     weight_decay: float = Field(0.05, ge=0)
     augmentation: Augmentation = Augmentation()
+    min_visibility: dict[str, Share] = Field(default_factory=dict)
+    """By class: a simulated target of which less shows is neither learnt nor background."""
     looks: int = Field(2, ge=1, le=16)
     """Pings made of each scene, each with its own noise and display."""
     crops: int = Field(4, ge=1, le=64)

@@ -44,7 +44,7 @@ class StyleBankRecipe(StyleRecipe):
     style_steps: int = Field(2, ge=1)
     """T: stylising steps before each step of the auto-encoder."""
     content_weight: Weight = 1.0
-    style_weight: Weight = 1e5
+    style_weight: Weight = 4e4
     smoothness_weight: Weight = 1.0
     atki_weight: Weight = 30.0
     atki_share: float = Field(0.01, gt=0, le=1)

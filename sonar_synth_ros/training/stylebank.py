@@ -93,15 +93,20 @@ class _StyleBankTask(Task):
 def stylising_losses(
     vgg: perceptual.Vgg16, recipe: StyleBankRecipe, output: Tensor, content: Tensor, real: Tensor
 ) -> dict[str, Tensor]:
-    """The terms of the paper's equation 2."""
+    """The terms of the paper's equation 2.
+
+    Style and ATKI see only the middle, or the network would meet them by painting the border.
+    """
     tap, features = perceptual.CONTENT_TAP, vgg(output)
     kept = perceptual.squared_error(features[tap], vgg(content, tap + 1)[tap])
+    ours, theirs = (list(map(perceptual.middle, maps)) for maps in (features, vgg(real)))
     losses = {
         "content": recipe.content_weight * kept,
-        "style": recipe.style_weight * perceptual.style_loss(features, vgg(real)),
+        "style": recipe.style_weight * perceptual.style_loss(ours, theirs),
         "smoothness": recipe.smoothness_weight * perceptual.smoothness_loss(output),
     }
     if recipe.atki_weight:
+        output, real = perceptual.middle(output), perceptual.middle(real)
         k = max(1, round(recipe.atki_share * output[0].numel()))
         losses["atki"] = recipe.atki_weight * perceptual.atki_loss(output, real, k)
     return losses

@@ -1,0 +1,5 @@
+# The network of "Deep Learning from Shallow Dives", on base images from a depth camera. For a GPU.
+preset: paper
+steps: 10000
+crop: [192, 192]
+simulation: {sensor: depth_camera}
