@@ -6,7 +6,7 @@ learning_rate: 0.003
 looks: 3
 crops: 10
 # Part of a tyre is still plainly one. Part of a person could be anything.
-min_visibility: {person: 0.6, tyre: 0.2}
+min_visibility: {person: 0.6, tyre: 0.25}
 simulation:
   # Denser and farther than the simulator's defaults. People are the harder class, so come twice.
   targets: [person, person, tyre]
