@@ -217,5 +217,5 @@ class PlayOptions(Options):
     topic: str | None = _topic()
     rate: float = option(1.0, "speed, as a multiple of the recording's", limits=(0.01, 1000))
     loop: bool = option(False, "start again at the end")
-    wait: float = option(3.0, "the most seconds to wait for a subscriber", limits=(0, 3600))
+    wait: float = option(5.0, "the most seconds to wait for a subscriber", limits=(0, 3600))
     network: bool = option(False, "let other machines hear it; by default it stays on loopback")

@@ -10,13 +10,25 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import rclpy
+from producers import ROS2, filled
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
+from support import need
 from vision_msgs.msg import Detection2DArray
 
+from sonar_synth_ros.nodes.messages import installed_class
+
 _numbers = itertools.count()
+
+
+def ros_message(kind, fields):
+    """The real class of a producer's message, by way of its bytes."""
+    need(installed_class(kind), f"{kind}: set SONAR_DRIVER_MESSAGES=1")
+    data = bytes(ROS2.serialize_cdr(filled(ROS2, kind, fields), kind))
+    return deserialize_message(data, installed_class(kind))
 
 
 def header(seconds):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -12,6 +13,9 @@ from ..options import SimulatorNodeOptions
 from ..survey import Survey
 from .messages import make_publisher
 from .running import SonarNode, spin
+
+# Seconds that a run of few pings waits for a subscriber, since discovery can outlast it.
+_DISCOVERY = 5.0
 
 
 class SimulatorNode(SonarNode):
@@ -27,9 +31,13 @@ class SimulatorNode(SonarNode):
         if options.bag:
             folder = Path(options.bag).expanduser()
             self._record = stack.enter_context(new_bag(folder, options.storage))
+        self._latest_start = time.monotonic() + _DISCOVERY * bool(options.pings)
         self.create_timer(1 / options.rate, self._ping)
 
     def _ping(self) -> None:
+        is_heard = any(each.get_subscription_count() for each in self._outlets.values())
+        if not (is_heard or self._survey.count or time.monotonic() > self._latest_start):
+            return
         stamp = self.get_clock().now().nanoseconds
         for outgoing in self._survey.messages(stamp):
             self._outlets[outgoing.topic].publish(serialize(outgoing.kind, outgoing.message))

@@ -17,6 +17,7 @@ def survey(options: SimulatorNodeOptions) -> Iterator[SimulatedPing]:
         beams=options.beams,
         bins=options.bins,
         targets_per_scene=(3, 4),
+        target_span=(0.05, 0.45),
         clutter_per_scene=(3, 7),
     )
     return Simulator(config).survey(options.seed, options.speed / options.rate)

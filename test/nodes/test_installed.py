@@ -7,7 +7,9 @@ import subprocess
 import sys
 
 import pytest
-from support import ROOT, need
+from producers import producers, sampled
+from recordings import bag_of
+from support import ROOT, need, tyre_ping
 
 from sonar_synth_ros.io.messages import read_detections
 
@@ -60,6 +62,21 @@ def test_the_launch_files_run_the_simulator_into_the_detector(workspace, rig):
     assert f"launching {workspace}/install" in rig.log
     assert [rig.stop(process) for process in processes] == [0, 0]
     assert rig.log.count("finished cleanly") == 2
+
+
+def test_replay_plays_a_bag_of_bare_pictures_into_the_detector_and_ends(workspace, rig, tmp_path):
+    need(importlib.util.find_spec("launch_ros"), "launch_ros: set SONAR_LAUNCH_TOOLS=1")
+    stonefish = producers(sampled(tyre_ping().ping.image))["stonefish"]
+    given = {"input": bag_of(tmp_path, stonefish, range(30)), "rate": 0.1, **stonefish.options}
+    words = [f"{name}:={value}" for name, value in {**given, "namespace": rig.namespace}.items()]
+    heard = rig.detections()
+    process = rig.run(
+        sourced(workspace, sys.executable, "-c", LAUNCH, "replay.launch.py", *words),
+        env=os.environ | {"ROS_LOG_DIR": str(workspace / "ros_log")},
+    )
+    rig.wait(lambda: process.poll() is not None)
+    assert (process.returncode, heard[-1].header.stamp.sec) == (0, 29)
+    assert read_detections(heard[-1])[0].bearing_deg == pytest.approx(20, abs=1.5)
 
 
 def test_ros2_run_finds_the_command_and_the_installed_model(workspace):

@@ -4,11 +4,19 @@ import sys
 import cv2
 import numpy as np
 import pytest
+from nav_msgs.msg import Odometry
 from PIL import Image
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from ros_support import ros_message
+from tf2_msgs.msg import TFMessage
 from vision_msgs.msg import Detection2DArray
 
+from sonar_synth_ros.io.decoder import stamp_of
+from sonar_synth_ros.io.definitions import PROJECTED
+from sonar_synth_ros.io.frames import read_frames
 from sonar_synth_ros.io.images import decode_image
 from sonar_synth_ros.io.messages import read_detections
+from sonar_synth_ros.options import GeometryOptions
 
 
 def test_pings_and_ground_truth_belong_together(rig):
@@ -26,6 +34,22 @@ def test_pings_and_ground_truth_belong_together(rig):
         x, y, width, height = cv2.boundingRect(np.uint8(decode_image(mask) == number))
         assert each.box == pytest.approx((x, y, x + width, y + height))
         assert 0.5 < each.range_m < 10
+
+
+def test_projected_pings_tf_and_odometry_go_out_and_into_a_bag(rig, tmp_path):
+    pings = rig.listen("ping", type(ros_message(PROJECTED, {})))
+    odometry = rig.listen("odometry", Odometry)
+    process = rig.start("simulator_node", message="projected", bag=tmp_path / "run", beams=64)
+    rig.wait(lambda: pings and len(odometry) > 2)
+    mounting = []
+    latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+    rig.node.create_subscription(TFMessage, "/tf_static", mounting.append, latched)
+    rig.wait(lambda: mounting)
+    assert rig.stop(process) == 0
+    assert mounting[0].transforms[1].child_frame_id == pings[0].header.frame_id
+    assert np.diff([each.pose.pose.position.x for each in odometry]) == pytest.approx(0.1)
+    recorded = {each.stamp: each.ping for each in read_frames(tmp_path / "run", GeometryOptions())}
+    assert recorded[stamp_of(pings[0])].image.tobytes() == bytes(pings[0].image.data)
 
 
 def test_the_demo_prints_detections_leaves_an_animation_and_stops(tmp_path):
