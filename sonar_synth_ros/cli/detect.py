@@ -9,6 +9,7 @@ from contextlib import ExitStack
 from tqdm import tqdm
 
 from ..detect import Detector
+from ..errors import SonarError
 from ..io.files import check_unused
 from ..io.frames import Frame, Recording, open_recording
 from ..io.outputs import Finding, Sink, all_outputs, jsonl_output
@@ -16,6 +17,9 @@ from ..io.records import describe
 from ..options import DetectOptions
 from ..sonar.geometry import missing_settings
 from .flags import given
+
+_MAX_ERRORS = 20
+_FLAGS = {"fov": "--fov", "range_min": "--range"}
 
 
 def _say(text: str) -> None:
@@ -41,35 +45,54 @@ def _open_sinks(
     return sinks
 
 
+class _Console:
+    """Tells of each frame, unless a recording's go to a file; and of the first bad ones."""
+
+    def __init__(self, args: Namespace) -> None:
+        self._written = [str(path) for path in (args.jsonl, args.out) if path]
+        # Standard output is left to a pipe that --jsonl names.
+        self._stream = sys.stderr if args.jsonl and args.jsonl.is_fifo() else sys.stdout
+        self._good = self._detections = self.failures = 0
+
+    def __call__(self, found: Finding) -> None:
+        frame, is_file = found.frame, isinstance(found.frame.name, str)
+        name = frame.name if is_file else f"frame {frame.name}"
+        if frame.ping is None:
+            self.failures += 1
+            if self.failures <= _MAX_ERRORS:
+                _say(f"error: {name}: {frame.error}")
+            return
+        if not self._good and (missing := missing_settings(frame.ping.geometry)):
+            flags = " and ".join(_FLAGS[each] for each in missing if each in _FLAGS)
+            _say(f"warning: positions are unknown: give {flags}")
+        self._good, self._detections = self._good + 1, self._detections + len(found.detections)
+        if is_file or not self._written:
+            tqdm.write(f"{name}: {describe(found.detections)}", self._stream)
+
+    def sum_up(self) -> None:
+        if self.failures > _MAX_ERRORS:
+            _say(f"error: {self.failures} frames in all were not read")
+        if self._written:
+            counts = f"{self._detections} detections in {self._good} frames"
+            print(f"{counts}; wrote {' and '.join(self._written)}", file=self._stream)
+
+
 def run(args: Namespace) -> int:
     options = DetectOptions(**given(args, DetectOptions))
     for path in filter(None, (args.jsonl, args.out)):
         check_unused(path)
+    if args.jsonl and args.jsonl.is_dir():
+        raise SonarError(f"{args.jsonl} is a folder, and --jsonl names a file")
     recording = open_recording(args.input, options, args.topic)
-    detector = Detector(options)
+    detector, console = Detector(options), _Console(args)
     if recording.other_topics:
         _say(f"reading {recording.topic}; skipping {', '.join(recording.other_topics)}")
-    # Standard output is left to a pipe that --jsonl names.
-    report = sys.stderr if args.jsonl and args.jsonl.is_fifo() else sys.stdout
-
-    count = failures = objects = 0
     with ExitStack() as stack:
-        sinks = _open_sinks(args, stack, recording, options)
-        for frame in tqdm(recording.frames, total=recording.count, unit="frame", disable=None):
-            found = _find(detector, count, frame)
-            name = frame.name if isinstance(frame.name, str) else f"frame {frame.name}"
-            if frame.ping is None:
-                _say(f"error: {name}: {frame.error}")
-                failures += 1
-            elif count == failures and (missing := missing_settings(frame.ping.geometry)):
-                flags = {"fov": "--fov", "range_min": "--range"}
-                wanted = " and ".join(flags[name] for name in missing if name in flags)
-                _say(f"warning: positions are unknown: give {wanted}")
-            if frame.ping and (isinstance(frame.name, str) or not sinks):
-                tqdm.write(f"{name}: {describe(found.detections)}", report)
+        sinks = [console, *_open_sinks(args, stack, recording, options)]
+        frames = tqdm(recording.frames, total=recording.count, unit="frame", disable=None)
+        for index, frame in enumerate(frames):
+            found = _find(detector, index, frame)
             for sink in sinks:
                 sink(found)
-            count, objects = count + 1, objects + len(found.detections)
-    if written := " and ".join(str(path) for path in (args.jsonl, args.out) if path):
-        print(f"{objects} detections in {count} frames; wrote {written}", file=report)
-    return int(failures > 0)
+    console.sum_up()
+    return int(console.failures > 0)

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
 from dataclasses import replace
+from functools import lru_cache
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -13,6 +16,8 @@ from ..sonar import Axes, Ping, PolarGeometry
 from .definitions import SAMPLE_TYPES
 from .samples import polar_ping, sample_grid, unsigned
 
+_COMPONENTS = attrgetter("x", "y", "z")
+
 
 def _sample_type(image: Any) -> np.dtype:
     if image.dtype >= len(SAMPLE_TYPES):
@@ -20,19 +25,33 @@ def _sample_type(image: Any) -> np.dtype:
     return np.dtype(SAMPLE_TYPES[image.dtype]).newbyteorder(">" if image.is_bigendian else "<")
 
 
+def _directions(given: Any) -> np.ndarray:
+    """From vectors, or from their components in one array."""
+    if not isinstance(given, np.ndarray):
+        given = np.fromiter(itertools.chain.from_iterable(map(_COMPONENTS, given)), float)
+    return given.reshape(-1, 3)
+
+
+@lru_cache(maxsize=4)
+def _fan_of(components: bytes) -> tuple[Axes, np.ndarray]:
+    directions = np.frombuffer(components).reshape(-1, 3)
+    with np.errstate(all="ignore"):  # Directions that are no fan give angles that are refused.
+        axes = Axes.of_beams(directions)
+        return axes, axes.bearings(directions)
+
+
 def decode_projected(message: Any, options: GeometryOptions) -> Ping:
     image, ranges = message.image, np.asarray(message.ranges)
+    directions = _directions(message.beam_directions)
     # One driver never sets the count, and one simulator appends to its directions on every ping.
-    beams = image.beam_count or len(message.beam_directions)
+    beams = image.beam_count or len(directions)
     grid = sample_grid(
         image.data, _sample_type(image), len(ranges), beams, by_beam=options.transpose
     )
-    if len(message.beam_directions) < beams:
-        raise SonarError(f"there are {len(message.beam_directions)} directions for {beams} beams")
-    directions = np.array([(each.x, each.y, each.z) for each in message.beam_directions[:beams]])
-    with np.errstate(all="ignore"):  # Directions that are no fan give angles that are refused.
-        axes = Axes.of_beams(directions)
-        return polar_ping(grid, ranges, axes.bearings(directions), options, axes)
+    if len(directions) < beams:
+        raise SonarError(f"there are {len(directions)} directions for {beams} beams")
+    axes, bearings = _fan_of(directions[:beams].tobytes())
+    return polar_ping(grid, ranges, bearings, options, axes)
 
 
 def decode_raw(message: Any, options: GeometryOptions) -> Ping:

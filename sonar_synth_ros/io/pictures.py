@@ -52,7 +52,8 @@ def decode_picture(data: bytes) -> np.ndarray:
     """At its own depth, with any colour as BGR(A)."""
     picture_shape(io.BytesIO(data))
     pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
-    if pixels is None:
+    # OpenCV 4 fills in a JPEG that lacks its end.
+    if pixels is None or (data.startswith(b"\xff\xd8") and b"\xff\xd9" not in data):
         raise SonarError("the picture is damaged or cut short")
     return pixels
 

@@ -19,6 +19,7 @@ from .bags.pings import choose_topic, read_pings
 from .definitions import IMAGE, PROJECTED
 from .frames import Frame, Recording, open_recording
 from .messages import header_message, image_message, projected_message
+from .topics import companions
 from .typestore import serialize
 
 _log = logging.getLogger(__name__)
@@ -80,6 +81,8 @@ class Playlist:
                     self._recorded[name] = kind
                 elif name not in (self.ping_topic, "/clock"):
                     self.skipped.append(f"{name} ({kind})")
+            if companions(self.ping_topic, self._bag.topics).keys() - self._recorded.keys():
+                self._recorded.pop(self.ping_topic, None)  # Its geometry would be lost.
         self.topics = dict(self._recorded)
         if not self._bag or self.ping_topic not in self._recorded:
             kind = _first_kind(self._frames(), source)

@@ -70,11 +70,11 @@ class TopicFollower:
     def _follow(self) -> None:
         now, topics = time.monotonic(), self._published()
         problem: str | None = "no topic is given, and none has a sonar's type"
-        if not self._is_given and self.topic not in topics:
+        if not self._is_given:
             choices = self._choices(topics)
             if len(choices) > 1:
                 problem = "no topic is given, and there are several sonars"
-            if len(choices) == 1 and now - self._started > _SETTLING:
+            if len(choices) == 1 and choices != [self.topic] and now - self._started > _SETTLING:
                 if self._pings:
                     self._pings.close()
                 self._pings = self._subscribe(choices[0])

@@ -20,7 +20,7 @@ Bounds = tuple[float, float, float, float]
 Position = tuple[float | None, float | None]
 
 NEAR_EDGES = ("top", "bottom", "left", "right")
-_MAX_RANGE = 1e4
+_MAX_RANGE, _MIN_SPAN = 1e4, 0.01
 
 
 def _sector_bounds(inner: float, outer: float, first: float, last: float) -> Bounds:
@@ -174,6 +174,8 @@ def _from_tables(range_bytes: bytes, bearing_bytes: bytes) -> PolarGeometry:
         steps = np.diff(table)
         if not ((steps > 1e-9).all() or (steps < -1e-9).all()):
             raise SonarError(f"the {name} neither rise nor fall throughout")
+    if np.ptp(bearings) < _MIN_SPAN or np.ptp(ranges) < _MIN_SPAN * max(ranges.max(), 1):
+        raise SonarError("the ranges or the beam angles span next to nothing")
     near = "top" if ranges[1] > ranges[0] else "bottom"
     shape = len(ranges), len(bearings)
     return PolarGeometry(shape, near, tuple(sorted(ranges.tolist())), tuple(bearings.tolist()))

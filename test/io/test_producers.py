@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from producers import BEARING, BIN, RANGE, ROS2, UWSIM, Producer, brightest, filled, producers, spot
-from recordings import bag_of, ros2_bag
+from recordings import bag_of, ros1_bag, ros2_bag
 
 from sonar_synth_ros.errors import SonarError
 from sonar_synth_ros.io.decoder import PingDecoder
@@ -72,6 +72,15 @@ def test_a_range_change_in_mid_run(tmp_path):
     frames = read_frames(ros2_bag(tmp_path / "bag", messages), GeometryOptions())
     for frame, (reach, bins) in zip(frames, settings, strict=True):
         assert brightest(frame.ping)[0] == pytest.approx(2.5, abs=reach / bins)
+
+
+@pytest.mark.parametrize("is_ros1", [False, True])
+def test_a_change_of_beams_after_a_steady_run(is_ros1, tmp_path):
+    tables = [wire.SINES] * 12 + [wire.EVEN] * 2 + [wire.SINES[::2]] * 12 + [-wire.SINES]
+    messages = [("/ping", PROJECTED, wire.apl(spot(), bearings=table)) for table in tables]
+    bag = ros1_bag(tmp_path / "a.bag", messages) if is_ros1 else ros2_bag(tmp_path / "a", messages)
+    for frame, table in zip(read_frames(bag, GeometryOptions()), tables, strict=True):
+        assert frame.ping.geometry.bearings == pytest.approx(table)
 
 
 def test_a_range_change_on_a_companion_topic_that_lags(tmp_path):

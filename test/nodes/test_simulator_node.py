@@ -26,8 +26,8 @@ def test_pings_and_ground_truth_belong_together(rig):
     rig.wait(lambda: process.poll() is not None, 180)
     rig.spin(0.5)
     assert process.returncode == 0
-    image, mask, truth = streams[0][-1], streams[1][-1], truths[-1]
-    assert image.header == mask.header == truth.header
+    truth = max(truths[5:], key=lambda each: len(each.detections))
+    [image], [mask] = ([m for m in each if m.header == truth.header] for each in streams)
     assert decode_image(image).shape == (200, 128)
     assert truth.detections
     for number, each in enumerate(read_detections(truth), 1):

@@ -1,10 +1,14 @@
 """Drivers' own message types through `detector_node`, with no topic or geometry given."""
 
+import os
+import sys
+from pathlib import Path
+
 import producers as wire
 import pytest
 from ros_support import header, ros_message
 from sensor_msgs.msg import Image
-from support import tyre_ping
+from support import need, tyre_ping
 
 from sonar_synth_ros.io.definitions import ARIS_INFO, PROJECTED
 
@@ -60,3 +64,15 @@ def test_a_camera_or_two_sonars_are_listed_and_not_taken(rig, names):
     listed = ", ".join(f"{rig.namespace}/{name}" for name in names)
     rig.wait(lambda: f"set topic:= to one of {listed}\n" in rig.log)
     assert not any(each.get_subscription_count() for each in publishers)
+
+
+def test_the_nodes_run_under_numpy_1(rig, monkeypatch):
+    folder = Path(sys.prefix, "numpy1")
+    need(folder.is_dir(), "NumPy 1: set SONAR_NUMPY1=1")
+    monkeypatch.setenv("PYTHONPATH", str(folder), prepend=os.pathsep)
+    heard = rig.detections()
+    detector = rig.start("detector_node")
+    rig.start("simulator_node", message="projected")
+    rig.wait(lambda: any(each.detections for each in heard), 180)
+    assert f"{folder}/numpy/" in Path(f"/proc/{detector.pid}/maps").read_text()
+    assert "bad ping" not in rig.log

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from rosbags.serde import SerdeError
+from rosbags.typesys.store import Typestore
 
 from ...errors import SonarError
 from ..binary import inflate
@@ -20,14 +21,18 @@ class Channel(NamedTuple):
     definition: str
     is_ros1: bool = False
 
+    @property
+    def types(self) -> Typestore:
+        return recorded_types(self.kind, self.definition)
+
 
 class Record(NamedTuple):
     channel: Channel
     time: int
     data: bytes
 
-    def message(self) -> Any:
-        store, kind = recorded_types(self.channel.kind, self.channel.definition), self.channel.kind
+    def message(self, store: Typestore | None = None) -> Any:
+        store, kind = store or self.channel.types, self.channel.kind
         try:
             if self.channel.is_ros1:
                 return store.deserialize_ros1(memoryview(self.data), kind)
@@ -39,9 +44,8 @@ class Record(NamedTuple):
         """As ROS 2 sends it."""
         if not self.channel.is_ros1:
             return inflate("zstd", self.data) if self.data.startswith(_ZSTD_MAGIC) else self.data
-        store = recorded_types(self.channel.kind, self.channel.definition)
         try:
-            return bytes(store.ros1_to_cdr(self.data, self.channel.kind))
+            return bytes(self.channel.types.ros1_to_cdr(self.data, self.channel.kind))
         except _FAULTS:
             raise self._mismatch() from None
 

@@ -13,6 +13,7 @@ from ..decoder import PING_TYPES, PingDecoder, stamp_of
 from ..recording import Frame
 from ..topics import candidates, companions, is_camera, sonar_topics
 from .channels import Record
+from .directions import MessageParser
 from .reader import Bag
 
 # A picture's geometry may be recorded this many pictures after it.
@@ -37,9 +38,9 @@ def choose_topic(bag: Bag, given: str | None) -> str:
     raise SonarError(f"{bag.path} {problem}: {advice} {listed}")
 
 
-def _parsed(record: Record) -> Any:
+def _parsed(parse: MessageParser, record: Record) -> Any:
     try:
-        return record.message()
+        return parse(record)
     except SonarError as error:
         return error
 
@@ -58,10 +59,10 @@ def read_pings(bag: Bag, topic: str, options: GeometryOptions) -> Iterator[Frame
     def is_ready(message: Any) -> bool:
         return isinstance(message, SonarError) or not decoder.awaits(message, others.values())
 
-    count = 0
+    parse, count = MessageParser(), 0
     try:
         for record in bag.records([topic, *others]):
-            message = _parsed(record)
+            message = _parsed(parse, record)
             if record.channel.topic == topic:
                 waiting.append((count, record, message))
                 count += 1

@@ -12,6 +12,7 @@ from ..files import new_folder, staged
 from ..messages import Outgoing, detections_message, header_message, image_message
 from ..pictures import write_png
 from ..recording import Recording
+from .behind import write_behind
 from .finding import Finding, Sink
 from .report import report_output
 from .tables import csv_output, jsonl_output
@@ -63,4 +64,4 @@ def all_outputs(folder: Path, recording: Recording, settings: str) -> Iterator[S
     )
     with ExitStack() as stack:
         sinks = [stack.enter_context(output) for output in outputs]
-        yield lambda found: [sink(found) for sink in sinks]
+        yield stack.enter_context(write_behind(lambda found: [sink(found) for sink in sinks]))

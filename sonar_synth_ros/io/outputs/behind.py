@@ -1,0 +1,28 @@
+"""Writing on a thread of its own, while the network runs."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+
+from .finding import Finding, Sink
+
+_DEPTH = 4
+
+
+@contextmanager
+def write_behind(sink: Sink) -> Iterator[Sink]:
+    """The order is kept. A failure is raised at a later call, or at the end."""
+    pending: deque[Future[object]] = deque()
+
+    def submit(found: Finding) -> None:
+        pending.append(thread.submit(sink, found))
+        if len(pending) > _DEPTH:
+            pending.popleft().result()
+
+    with ThreadPoolExecutor(1) as thread:
+        yield submit
+        for each in pending:
+            each.result()
