@@ -8,15 +8,21 @@ import statistics
 import time
 from argparse import Namespace
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from ..detect import Detector
 from ..evaluation import peers
+from ..networks.cards import shipped_folders
+from ..networks.devices import cuda_present
 from ..parallel import cores
 from ..sim import SimConfig, SimulatedPing, Simulator
 from ..sim.batch import Stream, simulated_pings
-from ..sonar import Cfar
+from ..sonar import Cfar, Ping
+from ..style import StyleModel, Stylist
+from ..style.model import CARD
 
 Job = Callable[[], object]
 _TURN_SECONDS = 0.5
@@ -58,6 +64,23 @@ def _simulation(count: int) -> None:
     print(f"Simulation, 512x512, a new scene each ping\n  {'ours':<48}{rate:9.1f} pings/s")
 
 
+def _styles(ping: Ping, rounds: int) -> None:
+    names = [name for folder in shipped_folders(CARD) for name in StyleModel.load(folder).styles]
+    jobs: dict[str, Job] = {
+        name: partial(lambda style: style(replace(ping)), Stylist(name, "cpu")) for name in names
+    }
+    print("Style, a 512x256 ping, the shipped light networks")
+    for name, milliseconds in _milliseconds(jobs, rounds).items():
+        print(f"  {name:<48}{1000 / milliseconds:9.1f} pings/s")
+
+
+def _styles_on_gpu(image: np.ndarray, rounds: int) -> None:
+    for kind in ("stylebank", "refiner"):
+        ours, plain = peers.paper_size_on_gpu(kind, image)
+        jobs = {"ours, half precision": ours, "plain float32 torch": plain}
+        _compare(f"The paper-size {kind} on the GPU, 512x256, host to host", jobs, rounds)
+
+
 def run(args: Namespace) -> None:
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: args.cores])
@@ -82,3 +105,7 @@ def run(args: Namespace) -> None:
     }
     _compare("SOCA-CFAR, 1024x512", jobs, args.rounds)
     _simulation(100 * args.rounds)
+    small = Simulator(SimConfig(bins=512, beams=256)).ping(0).ping
+    _styles(small, args.rounds)
+    if cuda_present():
+        _styles_on_gpu(small.scaled, args.rounds)

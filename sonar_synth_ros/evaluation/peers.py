@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
@@ -11,6 +12,8 @@ import numpy as np
 from ..networks.devices import onnx_session
 from ..parallel import cores
 from ..sonar.cfar import threshold_factor
+from ..style import StyleModel
+from ..style.runtime import cuda_runtime, through
 
 
 def onnx_network(graph: Path) -> Callable[[], object]:
@@ -51,3 +54,25 @@ def window_loop(power: np.ndarray) -> Callable[[], np.ndarray]:
     """SOCA that sums every window afresh, given memory in the order that suits it."""
     beams, factor = np.ascontiguousarray(power.T), threshold_factor("soca", 40, 0.1)
     return lambda: _soca_loop(beams, 20, 5, factor).T
+
+
+def paper_size_on_gpu(kind: str, image: np.ndarray) -> tuple[Callable[[], object], ...]:
+    """One untrained style network: through our CUDA runtime, and in plain torch."""
+    import torch
+
+    from ..networks.weights import save_weights
+    from ..style.weights import build_network
+
+    with tempfile.TemporaryDirectory() as folder:
+        model = StyleModel(Path(folder), kind, "paper", ("any",), ())
+        network = build_network(model).eval().cuda()
+        save_weights(network, model.folder)
+        ours = cuda_runtime(model)
+    parts, blend = {name: network.get_submodule(name) for name in model.graphs}, ((0, 1.0),)
+
+    @torch.inference_mode()
+    def plain() -> np.ndarray:
+        styled = through(parts, torch.from_numpy(image).cuda()[None, None] / 255, blend)
+        return (styled[0, 0].clamp(0, 1) * 255).round().byte().cpu().numpy()
+
+    return lambda: ours(image, blend), plain

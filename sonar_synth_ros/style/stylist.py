@@ -15,6 +15,8 @@ from .runtime import Runtime, cuda_runtime, onnx_runtime
 
 MAX_PIXELS = 2**23
 _GRAIN = 6
+# Mirrored round the picture, since a network styles its input's border less.
+_MARGIN = 12
 
 
 def with_grain(image: np.ndarray, rng: Generator) -> np.ndarray:
@@ -47,8 +49,8 @@ class Stylist:
         polar = to_polar(ping.scaled, ping.geometry)
         if polar.size > MAX_PIXELS:
             raise SonarError(f"styles take up to {MAX_PIXELS} cells, and this has {polar.size}")
-        bins, beams = polar.shape
-        padded = cv2.copyMakeBorder(polar, 0, -bins % 4, 0, -beams % 4, cv2.BORDER_REFLECT)
-        styled = run(with_grain(padded, self._rng), blend)[:bins, :beams]
+        bottom, right = (_MARGIN + -side % 4 for side in polar.shape)
+        padded = cv2.copyMakeBorder(polar, _MARGIN, bottom, _MARGIN, right, cv2.BORDER_REFLECT)
+        styled = run(with_grain(padded, self._rng), blend)[_MARGIN:-bottom, _MARGIN:-right]
         # Black is kept for a fan's surround, so that its outline shows.
         return Ping(from_polar(np.maximum(styled, 1), ping.geometry), ping.geometry)

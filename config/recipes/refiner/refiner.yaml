@@ -1,0 +1,9 @@
+# The shipped style `oculus`. Run it in the folder that holds the MIT-licensed set:
+# sonar-synth train refiner --recipe refiner --out DIR
+method: masked
+steps: 3000
+batch: 8
+styles:
+  oculus: [oculus_seabed]
+geometry: {layout: polar}
+simulation: {bins: 512, beams: 256}
