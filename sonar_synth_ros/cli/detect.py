@@ -88,7 +88,7 @@ def run(args: Namespace) -> int:
     if recording.other_topics:
         _say(f"reading {recording.topic}; skipping {', '.join(recording.other_topics)}")
     with ExitStack() as stack:
-        sinks = [console, *_open_sinks(args, stack, recording, options)]
+        sinks: list[Sink] = [console, *_open_sinks(args, stack, recording, options)]
         frames = tqdm(recording.frames, total=recording.count, unit="frame", disable=None)
         for index, frame in enumerate(frames):
             found = _find(detector, index, frame)

@@ -6,6 +6,7 @@ import logging
 import os
 from argparse import Namespace
 
+from ..errors import SonarError
 from ..io.playlist import Playlist
 from ..nodes.loopback import loopback_settings
 from ..nodes.messages import installed_class
@@ -18,6 +19,8 @@ _log = logging.getLogger(__name__)
 
 
 def run(args: Namespace) -> None:
+    if not os.environ.get("AMENT_PREFIX_PATH"):
+        raise SonarError("play needs ROS 2: source it, or run this through scripts/with-ros")
     options = PlayOptions(**given(args, PlayOptions))
     playlist = Playlist(args.input, options.topic, lambda kind: bool(installed_class(kind)))
     if args.print_topic:

@@ -20,7 +20,7 @@ from .pictures import to_grey
 
 ARRAY_SUFFIXES = (".npy", ".npz")
 _FAULTS = (
-    *(ValueError, TypeError, SyntaxError, tokenize.TokenError, EOFError),
+    *(ValueError, TypeError, SyntaxError, tokenize.TokenError, EOFError, OSError),
     *(zipfile.BadZipFile, zlib.error, NotImplementedError, RuntimeError),
 )
 
@@ -74,14 +74,14 @@ def _chosen(archive: zipfile.ZipFile, path: Path, key: str | None) -> list[str]:
 
 def read_arrays(path: Path, key: str | None = None) -> Iterator[np.ndarray]:
     """`key` names an array in a `.npz` file."""
-    try:
-        if path.suffix.lower() == ".npz":
-            with zipfile.ZipFile(path) as archive:
-                for name in _chosen(archive, path, key):
-                    with archive.open(f"{name}.npy") as member:
-                        yield from _frames(member, path)
-        else:
-            with path.open("rb") as file:
+    with path.open("rb") as file:
+        try:
+            if path.suffix.lower() != ".npz":
                 yield from _frames(file, path)
-    except _FAULTS:
-        raise SonarError(f"{path} is damaged, or is not a NumPy file") from None
+                return
+            archive = zipfile.ZipFile(file)
+            for name in _chosen(archive, path, key):
+                with archive.open(f"{name}.npy") as member:
+                    yield from _frames(member, path)
+        except _FAULTS:
+            raise SonarError(f"{path} is damaged, or is not a NumPy file") from None

@@ -6,6 +6,7 @@ import array
 import re
 from typing import Any
 
+import cv2
 import numpy as np
 
 from ..errors import SonarError
@@ -14,6 +15,11 @@ from .pictures import decode_picture, to_grey
 
 _NAMED = re.compile(r"(mono|rgb|bgr|rgba|bgra)(8|16)")
 _GENERIC = re.compile(r"(8U|8S|16U|16S|32S|32F|64F)(?:C([1-4])?)?")
+_BAYER = re.compile(r"bayer_(rggb|bggr|gbrg|grbg)(8|16)")
+# Which byte of each pair is the luminance.
+_LUMA_BYTE = {"yuv422": 1, "uyvy": 1, "yuv422_yuy2": 0, "yuyv": 0}
+# A plane of luminance comes first.
+_PLANAR = ("nv12", "nv21", "nv24")
 _CHANNELS = {"mono": 1, "rgb": 3, "bgr": 3, "rgba": 4, "bgra": 4}
 _GREY_ENCODINGS = {"uint8": "mono8", "uint16": "mono16", "float32": "32FC1"}
 _KINDS = {"U": "u", "S": "i", "F": "f"}
@@ -22,12 +28,15 @@ _KINDS = {"U": "u", "S": "i", "F": "f"}
 def _sample_format(encoding: str) -> tuple[np.dtype, int]:
     if named := _NAMED.fullmatch(encoding):
         return np.dtype(f"u{int(named[2]) // 8}"), _CHANNELS[named[1]]
+    if bayer := _BAYER.fullmatch(encoding):
+        return np.dtype(f"u{int(bayer[2]) // 8}"), 1
+    if encoding in (*_LUMA_BYTE, *_PLANAR):
+        return np.dtype(np.uint8), 1 + (encoding in _LUMA_BYTE)
     if generic := _GENERIC.fullmatch(encoding):
         bits, kind = int(generic[1][:-1]), _KINDS[generic[1][-1]]
         return np.dtype(f"{kind}{bits // 8}"), int(generic[2] or 1)
     raise SonarError(
-        f"encoding {encoding!r} is not read: use mono, rgb(a) or bgr(a) of 8 or 16 bits, "
-        "or a form like 32FC1"
+        f"encoding {encoding!r} is none of ROS's: use one such as mono8, rgb8 or 32FC1"
     )
 
 
@@ -40,11 +49,16 @@ def decode_image(message: Any) -> np.ndarray:
     if step < row_bytes:
         raise SonarError(f"step is {step}, but {width} {message.encoding} pixels take {row_bytes}")
     data = np.frombuffer(message.data, np.uint8)
+    data = data[: height * step] if message.encoding in _PLANAR else data
     if len(data) != height * step:
         raise SonarError(f"data has {len(data)} bytes, but height times step is {height * step}")
     rows = np.ascontiguousarray(data.reshape(height, step)[:, :row_bytes])
     samples = rows.view(dtype.newbyteorder(">" if message.is_bigendian else "<"))
     pixels = samples.astype(dtype, copy=False).reshape(height, width, channels)
+    if message.encoding in _LUMA_BYTE:
+        return np.ascontiguousarray(pixels[..., _LUMA_BYTE[message.encoding]])
+    if bayer := _BAYER.fullmatch(message.encoding):
+        return to_grey(cv2.cvtColor(pixels, getattr(cv2, f"COLOR_Bayer{bayer[1].upper()}2BGR")))
     return to_grey(pixels, message.encoding[:3])
 
 

@@ -16,7 +16,7 @@ from ..sonar.geometry import pixel_centres
 from ..sonar.resample import Warp
 
 Colour = tuple[int, int, int]
-_COLOURS = [(90, 255, 90), (255, 220, 70), (255, 130, 255), (255, 255, 255), (255, 170, 130)]
+_COLOURS = [(90, 255, 90), (255, 220, 70), (255, 130, 255), (255, 255, 255), (150, 120, 255)]
 _AMBER = np.clip(np.arange(256)[:, None, None] * (1.3, 1.05, 1.45) - (110, 8, 0), 0, 255)
 _FAN_RADIUS = 480
 _THUMBNAIL_SPAN = 2

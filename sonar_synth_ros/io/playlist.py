@@ -13,7 +13,7 @@ import numpy as np
 
 from ..errors import SonarError
 from ..options import GeometryOptions
-from ..sonar import Ping, PolarGeometry
+from ..sonar import Ping, PolarGeometry, to_polar
 from .bags import Bag, bag_files
 from .bags.pings import choose_topic, read_pings
 from .definitions import IMAGE, PROJECTED
@@ -34,33 +34,41 @@ class Timed(NamedTuple):
     data: bytes
 
 
-def _kind_for(ping: Ping) -> str:
-    geometry = ping.geometry
-    return PROJECTED if isinstance(geometry, PolarGeometry) and geometry.knows_range else IMAGE
+def _has_geometry(ping: Ping) -> bool:
+    return isinstance(ping.geometry, PolarGeometry) and ping.geometry.knows_range
+
+
+def _as_picture(ping: Ping) -> np.ndarray:
+    """A polar ping gets the layout that a bare picture is taken to have: near and port first."""
+    image, geometry = ping.image, ping.geometry
+    if isinstance(geometry, PolarGeometry):
+        image = to_polar(image, geometry)[
+            :, :: 1 if geometry.sector[2] < geometry.sector[3] else -1
+        ]
+    return image if image.dtype in (np.uint8, np.uint16) else image.astype(np.float32)
 
 
 def _converted(frames: Iterator[Frame], topic: str, kind: str) -> Iterator[Timed]:
     for index, frame in enumerate(frames):
-        if frame.ping is None or _kind_for(frame.ping) != kind:
-            _log.warning(
-                "frame %s is not played: %s", frame.name, frame.error or "its type differs"
-            )
+        if frame.ping is None or (kind == PROJECTED and not _has_geometry(frame.ping)):
+            _log.warning("frame %s is not played: %s", frame.name, frame.error or "no geometry")
             continue
-        time, image = frame.time(index), frame.ping.image
+        time = frame.time(index)
         header = header_message(time if frame.stamp is None else frame.stamp, frame.frame_id)
         if kind == PROJECTED:
             message = projected_message(header, frame.ping)
         else:
-            fits = image.dtype in (np.uint8, np.uint16)
-            message = image_message(header, image if fits else image.astype(np.float32))
+            message = image_message(header, _as_picture(frame.ping))
         yield Timed(time, topic, serialize(kind, message))
 
 
-def _first_kind(frames: Iterator[Frame], source: Path) -> str:
-    for frame in frames:
-        if frame.ping:
-            return _kind_for(frame.ping)
-    raise SonarError(f"{source} holds no frame that can be read")
+def _kind_for(frames: Iterator[Frame], can_project: bool) -> str:
+    ping = next((frame.ping for frame in frames if frame.ping), None)
+    if ping is None:
+        raise SonarError("the recording holds no frame that can be read")
+    if _has_geometry(ping) and not can_project:
+        _log.warning("the pings play with no geometry: install marine_acoustic_msgs to keep it")
+    return PROJECTED if _has_geometry(ping) and can_project else IMAGE
 
 
 class Playlist:
@@ -85,7 +93,7 @@ class Playlist:
                 self._recorded.pop(self.ping_topic, None)  # Its geometry would be lost.
         self.topics = dict(self._recorded)
         if not self._bag or self.ping_topic not in self._recorded:
-            kind = _first_kind(self._frames(), source)
+            kind = _kind_for(self._frames(), is_installed(PROJECTED))
             if not self._bag:
                 self.ping_topic = "/sonar/ping" if kind == PROJECTED else "/sonar/image"
             if not _VALID_TOPIC.fullmatch(self.ping_topic):

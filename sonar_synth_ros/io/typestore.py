@@ -50,5 +50,13 @@ def recorded_types(kind: str, definition: str) -> Typestore:
     return store
 
 
+@lru_cache(maxsize=256)
+def as_ros2(ros1_types: Typestore) -> Typestore:
+    """With the header that has no `seq`, as rosbags' conversion from ROS 1 expects."""
+    store, header = get_typestore(Stores.EMPTY), "std_msgs/msg/Header"
+    store.register(ros1_types.fielddefs | {header: our_types().fielddefs[header]})
+    return store
+
+
 def serialize(kind: str, message: Any) -> bytes:
     return bytes(our_types().serialize_cdr(message, kind))

@@ -20,7 +20,8 @@ class Axes:
         across = int(np.ptp(directions, axis=0).argmax())
         forward, starboard = directions.mean(axis=0), np.zeros(3)
         forward[across], starboard[across] = 0, -1 if across == 1 else 1
-        return Axes(tuple((forward / np.linalg.norm(forward)).tolist()), tuple(starboard.tolist()))
+        ahead, aside = (forward / np.linalg.norm(forward)).tolist(), starboard.tolist()
+        return Axes((ahead[0], ahead[1], ahead[2]), (aside[0], aside[1], aside[2]))
 
     def directions(self, bearings: np.ndarray | float) -> np.ndarray:
         ahead, aside = np.cos(bearings)[..., None], np.sin(bearings)[..., None]

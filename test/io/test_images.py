@@ -43,12 +43,28 @@ def test_any_encoding_padding_and_byte_order(encoding, height, width, padding, b
         ({"data": b"short"}, "5 bytes"),
         ({"height": 0, "width": 0, "data": b""}, "too small"),
         ({"height": 2**31}, "too large"),
-        ({"encoding": "yuv422"}, "yuv422"),
+        ({"encoding": "sonar8"}, "sonar8"),
     ],
 )
 def test_a_bad_message_names_its_fault(change, cause):
     with pytest.raises(SonarError, match=cause):
         decode_image(fields(**image_fields(np.zeros((16, 16), np.uint8)) | change))
+
+
+@pytest.mark.parametrize(
+    ("encoding", "pixel", "planes"),
+    [
+        ("yuv422", (128, 70), 1),
+        ("yuv422_yuy2", (70, 128), 1),
+        ("nv21", (70,), 1.5),
+        ("bayer_rggb8", (70,), 1),
+        ("bayer_gbrg16", (70, 0), 1),
+    ],
+)
+def test_camera_encodings_give_their_luminance(encoding, pixel, planes):
+    data = (bytes(pixel) * 256).ljust(int(256 * len(pixel) * planes), b"\x80")
+    message = fields(height=16, width=16, step=16 * len(pixel), encoding=encoding, data=data)
+    assert np.array_equal(decode_image(message), np.full((16, 16), 70))
 
 
 def test_pixels_go_out_as_an_array():

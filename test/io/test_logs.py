@@ -2,6 +2,7 @@
 
 import math
 import tracemalloc
+from contextlib import suppress
 
 import cv2
 import numpy as np
@@ -160,24 +161,22 @@ FUZZED = {
 
 
 @pytest.mark.parametrize("kind", FUZZED)
-def test_fuzzed_files_give_frames_or_one_error_in_little_memory(kind, tmp_path, rounds=60):
+def test_fuzzed_files_give_frames_or_one_error_in_little_memory(kind, tmp_path):
     path, rng = FUZZED[kind](tmp_path), np.random.default_rng(0)
-    whole, outcomes = np.fromfile(path, np.uint8), set()
+    whole, pings = np.fromfile(path, np.uint8), 0
     # Sizes and offsets lie where the bytes are not padding.
     places = np.flatnonzero(np.convolve(whole[: 400 if "packets" in kind else None] > 0, [1] * 4))
     tracemalloc.start()
     try:
-        for _ in range(rounds):
+        for _ in range(150):
             damaged = whole.copy()
             for at in rng.choice(places, rng.integers(1, 4)):
                 damaged[at : at + rng.choice([1, 4])] = rng.choice([0, 127, 255, rng.integers(256)])
             damaged[: rng.integers(len(whole) // 2, 2 * len(whole))].tofile(path)
-            try:
-                outcomes |= {"read" for each in read_frames(path, PLAIN) if each.ping}
-            except SonarError:
-                outcomes.add("refused")
+            with suppress(SonarError):
+                pings += sum(bool(each.ping) for each in read_frames(path, PLAIN))
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
-    assert outcomes
+    assert pings > 0
     assert peak < 2**26

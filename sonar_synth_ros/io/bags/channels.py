@@ -9,7 +9,7 @@ from rosbags.typesys.store import Typestore
 
 from ...errors import SonarError
 from ..binary import inflate
-from ..typestore import recorded_types
+from ..typestore import as_ros2, recorded_types
 
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _FAULTS = (SerdeError, IndexError, KeyError, AssertionError, RecursionError)
@@ -45,7 +45,7 @@ class Record(NamedTuple):
         if not self.channel.is_ros1:
             return inflate("zstd", self.data) if self.data.startswith(_ZSTD_MAGIC) else self.data
         try:
-            return bytes(self.channel.types.ros1_to_cdr(self.data, self.channel.kind))
+            return bytes(as_ros2(self.channel.types).ros1_to_cdr(self.data, self.channel.kind))
         except _FAULTS:
             raise self._mismatch() from None
 
