@@ -15,6 +15,8 @@ from .presets import preset_values
 
 CFAR_KINDS = ("ca", "soca", "goca", "os")
 LABEL_FORMATS = ("coco", "voc", "yolo", "masks")
+# A survey that passes both people and tyres in its first ten metres.
+DEMO_SEED = 5
 
 
 @dataclass(frozen=True)

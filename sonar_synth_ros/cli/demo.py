@@ -8,12 +8,12 @@ from argparse import Namespace
 from ..detect import Detector
 from ..io.overlay import draw_overlay, write_animation
 from ..io.records import describe
-from ..options import SimulatorNodeOptions
+from ..options import DEMO_SEED, SimulatorNodeOptions
 from ..sim.survey import survey
 
 
 def run(args: Namespace) -> None:
-    detector, options = Detector(model=args.model), SimulatorNodeOptions()
+    detector, options = Detector(model=args.model), SimulatorNodeOptions(seed=DEMO_SEED)
     overlays = []
     for index, frame in enumerate(itertools.islice(survey(options), args.pings)):
         detections = detector(frame.ping).detections

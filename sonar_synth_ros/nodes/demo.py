@@ -17,7 +17,7 @@ from ..errors import SonarError
 from ..io.messages import read_detections
 from ..io.overlay import write_animation
 from ..io.records import describe
-from ..options import SimulatorNodeOptions
+from ..options import DEMO_SEED, SimulatorNodeOptions
 from .running import SonarNode, spin
 
 _PINGS, _TIME_LIMIT = 100, 180
@@ -53,7 +53,7 @@ class _Viewer(SonarNode):
             raise SonarError(f"only {self._count} pings came through in {_TIME_LIMIT} s")
         if len(self._children) == 1 and self.count_publishers("overlay"):
             print("starting the simulator; its first run compiles the renderer", flush=True)
-            self._start("simulator_node")
+            self._start("simulator_node", f"seed:={DEMO_SEED}")
 
     def _print(self, message: Detection2DArray) -> None:
         print(f"ping {self._count}: {describe(read_detections(message))}", flush=True)

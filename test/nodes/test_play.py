@@ -34,6 +34,7 @@ def test_a_ros1_bag_whose_package_is_not_installed_loops_into_the_detector(rig, 
     rig.start("detector_node", use_sim_time=True)
     player = rig.run([PROGRAM, "play", bag, "--loop", "--rate", "0.1"])
     rig.wait(lambda: "102, 100, 101" in str([each.header.stamp.sec for each in heard]))
+    rig.wait(lambda: clocks)
     found = read_detections(heard[-1], Z_FORWARD)[0]
     assert (found.range_m, found.bearing_deg) == pytest.approx((4, 20), rel=0.05)
     assert set(clocks) == {10**9}
