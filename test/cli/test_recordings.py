@@ -22,6 +22,7 @@ from sonar_synth_ros.io.database import open_database
 from sonar_synth_ros.io.definitions import PROJECTED
 from sonar_synth_ros.io.messages import read_detections
 from sonar_synth_ros.io.pictures import write_png
+from sonar_synth_ros.options import StyleOptions
 from sonar_synth_ros.sonar import Z_FORWARD
 
 SMALL = ("--beams", 128, "--bins", 256)
@@ -76,6 +77,8 @@ def test_the_detector_puts_one_tyre_in_one_place_from_every_producer(cli, sonars
         places[name] = best["label"], best["range_m"], best["bearing_deg"]
     wanted = "tyre", pytest.approx(4, abs=0.1), pytest.approx(20, abs=1)
     assert places == dict.fromkeys(places, wanted)
+    spread = np.ptp([place[1:] for place in places.values()], axis=0)
+    assert (spread < (wire.BIN, 90 / wire.BEAMS)).all()
 
 
 def test_a_trial_gives_every_output(cli, sonars, tmp_path):
@@ -184,6 +187,15 @@ def test_a_synthetic_bag_is_seeded_whole_and_consistent(cli, tmp_path):
     # The vehicle moves 1.1 m, and its targets stay where they are.
     drifts = [min(math.dist(one, other) for other in in_world(0)) for one in in_world(11)]
     assert np.median(drifts) < 0.25
+
+
+def test_a_styled_bag_keeps_its_truth(cli, tmp_path):
+    for name, flags in (("plain", ()), ("styled", ("--style", StyleOptions.style))):
+        assert cli("simulate", "--bag", tmp_path / name, "--count", 2, *SMALL, *flags)[0] == 0
+    plain, styled = messages_in(tmp_path / "plain"), messages_in(tmp_path / "styled")
+    assert styled["/sonar/ping"][1].image.data == styled["/sonar/image"][1].data
+    assert styled["/sonar/image"][1].data != plain["/sonar/image"][1].data
+    assert styled["/sonar/ground_truth_mask"][1].data == plain["/sonar/ground_truth_mask"][1].data
 
 
 @pytest.mark.parametrize("storage", ["mcap", "sqlite3"])

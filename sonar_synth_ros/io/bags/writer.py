@@ -9,6 +9,7 @@ from pathlib import Path
 from rosbags import interfaces
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 
+from ...errors import SonarError
 from ..files import staged
 from ..messages import Outgoing, is_latched
 from ..typestore import our_types, serialize
@@ -42,6 +43,9 @@ def new_bag(folder: Path, storage: str = "mcap") -> Iterator[Callable[[int, Outg
             )
         writer.write(connections[topic], time, serialize(kind, message))
 
+    # rosbags hands SQLite the path as a URI, which these would turn into another file's.
+    if storage == "sqlite3" and set("?#%") & set(str(folder.resolve())):
+        raise SonarError(f"the path of an sqlite3 bag cannot hold ?, # or %: {folder.resolve()}")
     with staged(folder) as unfinished:
         # rosbags names the file after its folder.
         inside = unfinished / folder.resolve().name
