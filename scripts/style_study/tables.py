@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import cache
 
 import numpy as np
 from plan import Plan
@@ -20,7 +19,7 @@ from sonar_synth_ros.io.labelled import read_labelled
 from sonar_synth_ros.io.pictures import read_picture
 from sonar_synth_ros.networks.devices import choose_device
 from sonar_synth_ros.networks.weights import load_weights
-from sonar_synth_ros.sim import SimConfig, SimulatedPing, Simulator
+from sonar_synth_ros.sim import Simulator
 from sonar_synth_ros.sim.batch import Stream, simulated_pings
 from sonar_synth_ros.sonar import Ping, PingBuilder, to_polar
 from sonar_synth_ros.style import Stylist
@@ -83,16 +82,18 @@ def distance(plan: Plan, split: Split) -> Rows:
     features = PatchFeatures()
     real = features(map(_polar, split.pings))
 
-    @cache
-    def unseen(config: SimConfig) -> list[SimulatedPing]:
-        seed = Stream.DATA_SET, 0
-        return list(simulated_pings(Simulator(config), seed, plan.study.test_pings, workers=1))
+    unseen = {
+        config.sensor: list(
+            simulated_pings(Simulator(config), (Stream.DATA_SET, 0), plan.study.test_pings, 1)
+        )
+        for config in (plan.study.depth_camera, plan.study.sonar)
+    }
 
     def cell(pings: Sequence[Ping]) -> str:
         return _cell(*kernel_distance(features(map(_polar, pings)), real, split.scenes))
 
     for title, (config, style) in plan.styles().items():
-        frames = unseen(config)
+        frames = unseen[config.sensor]
         if style is None:
             yield title, cell([frame.ping for frame in frames]), *[""] * 4
             continue

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ..errors import SonarError
 from ..networks.cards import WEIGHTS, reading_card, shipped_folders, write_card
 
@@ -22,6 +24,8 @@ class Model:
     """Height and width of the network's input."""
     recipe: dict[str, Any] = field(default_factory=dict)
     scores: dict[str, Any] = field(default_factory=dict)
+    thresholds: dict[str, float] = field(default_factory=dict)
+    """By class, the network's score that is reported as 0.5, so that one `min_score` suits all."""
 
     @staticmethod
     def load(name_or_path: str | Path) -> Model:
@@ -38,9 +42,14 @@ class Model:
         with reading_card(folder / CARD) as card:
             height, width = map(int, card["canvas"])
             classes = tuple(map(str, card["classes"]))
-            return Model(
-                folder, card["preset"], classes, (height, width), card["recipe"], card["scores"]
-            )
+            thresholds = {name: float(value) for name, value in dict(card["thresholds"]).items()}
+            described = card["recipe"], card["scores"], thresholds
+            return Model(folder, card["preset"], classes, (height, width), *described)
+
+    def calibrated(self, scores: np.ndarray, classes: np.ndarray) -> np.ndarray:
+        """Straight from 0 to 0.5 at each class's threshold, and on to 1."""
+        middle = np.array([self.thresholds.get(name, 0.5) for name in self.classes])[classes]
+        return np.where(scores < middle, scores / middle, 2 - (1 - scores) / (1 - middle)) / 2
 
     def write_card(self) -> None:
         write_card(self.folder / CARD, self, INPUT)

@@ -17,7 +17,9 @@ from .backbones import Backbone, ResNetPyramid, Slim, ThreeConvolutions
 from .heads import ROI_SIZE, CloseUpHead, Head
 
 _CANDIDATES, PROPOSALS = 160, 20
-_PROPOSAL_IOU, _DETECTION_IOU, _CONTAINED = 0.5, 0.3, 0.7
+_DISTINCT_IOU, _SECOND_IOU, _VOTING_IOU, _DETECTION_IOU, _CONTAINED = 0.5, 0.7, 0.4, 0.3, 0.7
+_DISTINCT_LEAD = 2.0
+_SECOND_STAGE_SHARE = 0.7
 _MAX_GROWTH = math.log(16)
 
 
@@ -106,15 +108,22 @@ class FasterRcnn(nn.Module):
         anchors = self.anchor_generator(one_image, [level[:1].float() for level in features])[0]
         return Regions(pixels, features, anchors, objectness, offsets.unflatten(1, (-1, 4)))
 
-    def propose(self, regions: Regions, count: int = PROPOSALS) -> tuple[Tensor, Tensor]:
-        """The `count` best distinct boxes, from each cell's best anchor, and their objectness."""
+    def propose(
+        self, regions: Regions, count: int, *, seconds: bool = False
+    ) -> tuple[Tensor, Tensor]:
+        """The `count` best distinct boxes, from each cell's best anchor, and their objectness.
+
+        With `seconds`, another view of a likely object comes before a distinct but unlikely box.
+        """
         scores, shapes = regions.objectness.unflatten(1, (-1, self._per_cell)).max(-1)
         scores, cells = scores.topk(min(_CANDIDATES, scores.shape[1]))
         chosen = cells * self._per_cell + shapes.gather(1, cells)
         boxes = decode(take(regions.offsets, chosen), regions.anchors[chosen])
-        best = (
-            (scores + 100 * _survivors(box_iou(boxes, boxes) > _PROPOSAL_IOU)).topk(count).indices
-        )
+        iou = box_iou(boxes, boxes)
+        lead = (_DISTINCT_LEAD if seconds else 100) * _survivors(iou > _DISTINCT_IOU)
+        if seconds:
+            lead = lead + 100 * _survivors(iou > _SECOND_IOU)
+        best = (scores + lead).topk(count).indices
         return take(boxes, best), scores.gather(1, best)
 
     def classify(self, regions: Regions, boxes: Tensor) -> tuple[Tensor, ...]:
@@ -139,12 +148,17 @@ class FasterRcnn(nn.Module):
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Outlines (box and corner cuts), scores and class indices. A suppressed row scores 0."""
         regions = self.regions(images)
-        proposals, objectness = self.propose(regions)
+        proposals, objectness = self.propose(regions, PROPOSALS, seconds=True)
         logits, offsets, cuts = self.classify(regions, proposals)
-        scores, classes = logits.softmax(-1)[..., 1:].max(-1)
-        # Both stages must agree.
-        scores, order = (scores * objectness.sigmoid()).sqrt().topk(PROPOSALS)
-        outlines = take(torch.cat([decode(offsets, proposals), cuts.clamp(0, 1)], -1), order)
+        boxes, likely = decode(offsets, proposals), objectness.sigmoid() + 1e-6
+        # Views of one object vote on its class, and both stages must agree.
+        votes = (box_iou(boxes, boxes) > _VOTING_IOU) * likely[:, None]
+        scores, classes = (
+            (votes @ logits / votes.sum(-1, keepdim=True)).softmax(-1)[..., 1:].max(-1)
+        )
+        scores = scores**_SECOND_STAGE_SHARE * likely ** (1 - _SECOND_STAGE_SHARE)
+        scores, order = scores.topk(PROPOSALS)
+        outlines = take(torch.cat([boxes, cuts.clamp(0, 1)], -1), order)
         boxes = outlines[..., :4]
         smaller = _area(boxes)[:, :, None].minimum(_area(boxes)[:, None])
         # A limb inside a body overlaps it little, and is the same object all the same.

@@ -35,8 +35,9 @@ def find_objects(ping: Ping, model: Model, run: Runtime, min_score: float) -> It
     """Best first."""
     canvas = canvas_for(ping.geometry, model.canvas)
     outlines, scores, classes = run(canvas.draw(ping.scaled))
-    kept = (scores >= min_score) & (scores > 0)
-    if not kept.any():
+    scores = model.calibrated(scores, classes)
+    kept = np.argsort(-scores)[: np.count_nonzero((scores >= min_score) & (scores > 0))]
+    if not kept.size:
         return
     outlines = outlines[kept].astype(float)
     xs, ys = canvas.to_input(*points_of(outlines).transpose(2, 0, 1))

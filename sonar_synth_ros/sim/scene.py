@@ -141,9 +141,10 @@ class Scene:
         first: tuple[Target, Mesh] | None,
     ) -> None:
         """Fill one view. Further targets join `first` where their size suits the range."""
-        count = rng.integers(*config.targets_per_scene, endpoint=True)
+        count = int(rng.integers(*config.targets_per_scene, endpoint=True))
         for index in range(count if first else 0):
-            target = first[0] if first and chance(rng, 0.5) else targets[rng.integers(len(targets))]
+            alike = first if chance(rng, 0.5) else None
+            target = alike[0] if alike else targets[int(rng.integers(len(targets)))]
             target, mesh = first if first and index == 0 else (target, target.shape(rng))
             if index == 0 or config.target_span[0] <= mesh.extent.max() / sensor.length <= 0.6:
                 mid_water = chance(rng, config.mid_water_share)
@@ -155,7 +156,7 @@ class Scene:
         odds = {**_CLUTTER_WEIGHTS, **config.clutter}
         shapes = [shape for shape in odds if odds[shape] and SHAPES[shape] not in taken]
         weights = np.array([odds[shape] for shape in shapes])
-        count = rng.integers(*config.clutter_per_scene, endpoint=True) if shapes else 0
+        count = int(rng.integers(*config.clutter_per_scene, endpoint=True)) if shapes else 0
         for shape in rng.choice(shapes, count, p=weights / weights.sum()) if count else ():
             size = log_uniform(rng, *((0.1, 0.6) if shape in _SPRAWLING else (0.04, 0.3)))
             mesh = _clutter_mesh(str(shape), int(rng.integers(_CLUTTER_VARIANTS)))

@@ -52,7 +52,8 @@ def with_strays(rng: Generator, echoes: Echoes, sensor: Sensor, count: int) -> E
         arc = (sensor.window[0] + max(along, 0.1) * sensor.length) * sensor.fov
         height = max(2, round(size * sensor.bins))
         width = max(2, round(min(size * sensor.length / arc, 1.5) * sensor.beams))
-        top, left = int(along * sensor.bins) - height // 2, rng.integers(sensor.beams) - width // 2
+        top = int(along * sensor.bins) - height // 2
+        left = int(rng.integers(sensor.beams)) - width // 2
         y0, y1 = max(top, 0), min(top + height, sensor.bins)
         x0, x1 = max(left, 0), min(left + width, sensor.beams)
         boxes = (truth.box for truth, _ in echoes.targets)

@@ -67,7 +67,7 @@ def _fit_upright(body: np.ndarray, hull: np.ndarray) -> tuple[float, ...] | None
 def _agreement(fan: FanGeometry, body: np.ndarray, hull: np.ndarray, step: int) -> float:
     px, py = pixel_centres(hull.shape)
     sector = fan.covers(px * step, py * step)
-    return np.count_nonzero(sector & hull) / max(1, np.count_nonzero(sector | body))
+    return int(np.count_nonzero(sector & hull)) / max(1, int(np.count_nonzero(sector | body)))
 
 
 def find_fan(image: np.ndarray, near: str | None = None) -> FanGeometry | None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 from numpy.random import Generator
@@ -53,4 +55,4 @@ class Stylist:
         padded = cv2.copyMakeBorder(polar, _MARGIN, bottom, _MARGIN, right, cv2.BORDER_REFLECT)
         styled = run(with_grain(padded, self._rng), blend)[_MARGIN:-bottom, _MARGIN:-right]
         # Black is kept for a fan's surround, so that its outline shows.
-        return Ping(from_polar(np.maximum(styled, 1), ping.geometry), ping.geometry)
+        return replace(ping, image=from_polar(np.maximum(styled, 1), ping.geometry))

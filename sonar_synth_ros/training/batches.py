@@ -108,21 +108,22 @@ class DetectorBatches(Dataset[list[Batch]]):
     def __getitem__(self, block: int) -> list[Batch]:
         recipe = self._recipe
         rng = np.random.default_rng([recipe.seed, block])
+        batch, shape, crops = recipe.batch, recipe.crop, recipe.crops
+        if block * _BLOCK_STEPS >= recipe.steps:
+            batch, shape, crops = recipe.finishing_batch, recipe.canvas, 1
         samples: list[Sample] = []
-        while len(samples) < _BLOCK_STEPS * recipe.batch:
+        while len(samples) < _BLOCK_STEPS * batch:
             if self.simulator and rng.random() >= self._labelled_share:
                 croppers = self._simulated(rng, self.simulator)
             else:
                 croppers = self._labelled(rng)
             for cropper in croppers:
-                samples += (
-                    cropper.crop(rng, recipe.crop, recipe.augmentation) for _ in range(recipe.crops)
-                )
-        order = rng.permutation(_BLOCK_STEPS * recipe.batch).reshape(_BLOCK_STEPS, -1)
+                samples += (cropper.crop(rng, shape, recipe.augmentation) for _ in range(crops))
+        order = rng.permutation(_BLOCK_STEPS * batch).reshape(_BLOCK_STEPS, -1)
         return [_stacked([samples[index] for index in row]) for row in order]
 
     def from_step(self, step: int) -> Iterator[Batch]:
-        blocks = range(step // _BLOCK_STEPS, -(-self._recipe.steps // _BLOCK_STEPS))
+        blocks = range(step // _BLOCK_STEPS, -(-self._recipe.all_steps // _BLOCK_STEPS))
         loader = DataLoader(
             self, None, sampler=blocks, num_workers=self._workers, worker_init_fn=_alone
         )

@@ -24,7 +24,7 @@ from ..options import DetectOptions
 from ..parallel import cores
 from ..sim import Simulator
 from ..sim.batch import Stream, simulated_pings
-from .batches import Batch, DetectorBatches
+from .batches import DetectorBatches
 from .loop import CHECKPOINT, Machine, Task, check_folder, train
 from .optimiser import Optimiser
 from .recipe import DetectorRecipe
@@ -49,16 +49,20 @@ class _DetectorTask(Task):
     network: FasterRcnn
 
     def __init__(self, recipe: DetectorRecipe, machine: Machine) -> None:
+        self._steps = recipe.steps
         self.data = DetectorBatches(recipe, machine)
         super().__init__(_first_network(recipe, self.data.classes), machine.device)
         settings = recipe.optimiser, recipe.learning_rate, recipe.weight_decay
         self.optimisers = [Optimiser(self.network.parameters(), *settings)]
 
-    def batches(self, first_step: int) -> Iterator[Batch]:
-        return self.data.from_step(first_step)
+    def batches(self, first_step: int) -> Iterator[tuple[Any, ...]]:
+        numbered = enumerate(self.data.from_step(first_step), first_step)
+        return ((*batch, step >= self._steps) for step, batch in numbered)
 
-    def learn(self, *batch: Tensor) -> dict[str, Tensor]:
-        images, outlines, labels = batch
+    def learn(self, *batch: Any) -> dict[str, Tensor]:
+        images, outlines, labels, finishing = batch
+        # Whole canvases are mostly blank, so normalisation keeps the crops' statistics.
+        self.network.train(not finishing)
         images = images.to(torch.float32, memory_format=torch.channels_last)
         with self.fast_maths():
             losses = detection_losses(self.network, images, outlines, labels)
@@ -84,7 +88,8 @@ def train_detector(recipe: DetectorRecipe, folder: Path, machine: Machine) -> Mo
     train(task, recipe, folder, machine.save_seconds)
 
     classes = tuple(task.data.classes)
-    model = Model(folder, recipe.preset, classes, recipe.canvas, recipe.model_dump(mode="json"))
+    described = recipe.model_dump(mode="json")
+    model = Model(folder, recipe.preset, classes, recipe.canvas, described, {}, recipe.thresholds)
     save_network(task.network, model)
     if task.data.simulator and recipe.test_scenes and not recipe.style:
         scores = _simulated_scores(model, task.data.simulator, recipe.test_scenes, machine.workers)

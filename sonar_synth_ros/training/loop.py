@@ -22,7 +22,7 @@ from ..networks.cuda_graphs import Graphed
 from ..networks.devices import choose_device
 from ..parallel import cores
 from .checkpoint import History, load_checkpoint, save_checkpoint
-from .optimiser import Optimiser, has_bfloat16, rate_factor
+from .optimiser import Optimiser, has_bfloat16
 from .recipe import Recipe
 from .sheets import draw_curves, draw_samples
 
@@ -98,7 +98,7 @@ def _record(history: History, step: int, names: Sequence[str], values: list[floa
 
 def train(task: Task, recipe: Recipe, folder: Path, save_seconds: float) -> None:
     """From the checkpoint in `folder`, if any. Remove that once the model's card is written."""
-    checkpoint, steps = folder / CHECKPOINT, recipe.steps
+    checkpoint, steps = folder / CHECKPOINT, recipe.all_steps
     parts = [part for optimiser in task.optimisers for part in optimiser.parts]
     history = load_checkpoint(checkpoint, task.network, parts) if checkpoint.exists() else {}
     folder.mkdir(parents=True, exist_ok=True)
@@ -120,7 +120,7 @@ def train(task: Task, recipe: Recipe, folder: Path, save_seconds: float) -> None
     for step, batch in zip(progress, task.batches(first), strict=False):
         torch.manual_seed(recipe.seed * 2**32 + step)
         for optimiser in task.optimisers:
-            optimiser.scale_rate(rate_factor(step, steps, recipe.decay))
+            optimiser.scale_rate(recipe.rate_factor(step))
         names, values = learn(*batch)
         _record(history, step, names, values.tolist())
         if step % 20 == 0:

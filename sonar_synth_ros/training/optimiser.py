@@ -1,4 +1,4 @@
-"""Optimisers and their schedule. Rates are tensors, so that a CUDA graph sees them change."""
+"""Optimisers. Rates are tensors, so that a CUDA graph sees them change."""
 
 from __future__ import annotations
 
@@ -7,15 +7,7 @@ from collections.abc import Iterable
 import torch
 from torch import Tensor
 
-_WARM_UP_STEPS = 150
 _NEWTON_SCHULZ = 3.4445, -4.775, 2.0315
-
-
-def rate_factor(step: int, steps: int, decay: str) -> float:
-    """A short warm-up; then down to nothing in a line, or to a twentieth exponentially."""
-    progress = step / steps
-    fall = 0.05**progress if decay == "exponential" else min(1.0, (1 - progress) / 0.7)
-    return float(fall * min(1.0, (step + 1) / min(_WARM_UP_STEPS, 1 + steps / 10)))
 
 
 def has_bfloat16(device: str) -> bool:

@@ -128,7 +128,7 @@ def random_crops(
     """(count, 2, height, width). Half are mirrored; none is turned, since shadows fall outward."""
 
     def crops() -> Iterator[Picture]:
-        for index in rng.integers(len(pictures), size=count):
+        for index in rng.integers(len(pictures), size=count).tolist():
             picture = pictures[index]
             crop = _crop(picture, rng.uniform(0, picture.shape[1:]).tolist(), shape)
             yield crop[..., ::-1] if rng.random() < 0.5 else crop

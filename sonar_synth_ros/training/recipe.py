@@ -10,6 +10,9 @@ from ..options import GeometryOptions
 from ..settings import Settings
 from ..sim.config import Share, SimConfig
 
+_WARM_UP_STEPS = 150
+_FINISHING_RATE = 0.06
+
 
 def _known_options(geometry: dict[str, object]) -> dict[str, object]:
     if unknown := geometry.keys() - {option.name for option in GeometryOptions.declared()}:
@@ -19,6 +22,13 @@ def _known_options(geometry: dict[str, object]) -> dict[str, object]:
 
 Side = Annotated[int, Field(ge=96, le=2048, multiple_of=32)]
 Geometry = Annotated[dict[str, str | float | bool | None], AfterValidator(_known_options)]
+
+
+def _schedule(step: int, steps: int, decay: str) -> float:
+    """A short warm-up; then down to nothing in a line, or to a twentieth exponentially."""
+    progress = step / steps
+    fall = 0.05**progress if decay == "exponential" else min(1.0, (1 - progress) / 0.7)
+    return float(fall * min(1.0, (step + 1) / min(_WARM_UP_STEPS, 1 + steps / 10)))
 
 
 class Augmentation(Settings):
@@ -53,6 +63,13 @@ class Recipe(Settings):
     seed: int = Field(0, ge=0)
     simulation: SimConfig = SimConfig()
 
+    @property
+    def all_steps(self) -> int:
+        return self.steps
+
+    def rate_factor(self, step: int) -> float:
+        return _schedule(step, self.steps, self.decay)
+
 
 class DetectorRecipe(Recipe):
     preset: Literal["fast", "paper", "resnet18", "resnet50"] = "fast"
@@ -62,6 +79,9 @@ class DetectorRecipe(Recipe):
     """A model of the same preset to fine-tune."""
     canvas: tuple[Side, Side] = (320, 512)
     crop: tuple[Side, Side] = (192, 160)
+    finishing_share: Share = 0.02
+    """Extra steps on whole canvases, where the network sees farther than in any crop."""
+    finishing_batch: int = Field(8, ge=1, le=1024)
     optimiser: Literal["muon", "adam"] = "muon"
     weight_decay: float = Field(0.05, ge=0)
     augmentation: Augmentation = Augmentation()
@@ -76,5 +96,16 @@ class DetectorRecipe(Recipe):
     pings: int | None = Field(None, ge=1, le=20_000)
     """Simulate this many once, and not afresh for every step. With a style the default is 2000."""
     labelled: Labelled | None = None
+    thresholds: dict[str, Annotated[float, Field(gt=0, lt=1)]] = Field(default_factory=dict)
+    """By class, the network's score that the model reports as 0.5."""
     test_scenes: int = Field(500, ge=0)
     """Unseen simulated scenes that the finished model is scored on, for its card."""
+
+    @property
+    def all_steps(self) -> int:
+        return round(self.steps * (1 + self.finishing_share))
+
+    def rate_factor(self, step: int) -> float:
+        if step < self.steps:
+            return super().rate_factor(step)
+        return _FINISHING_RATE * _schedule(step - self.steps, self.all_steps - self.steps, "linear")

@@ -41,7 +41,7 @@ class _StyleBankTask(Task):
             for pictures in (self.data.content, *self.data.real)
         )
         self._vgg = perceptual.Vgg16().to(machine.device)
-        self._vgg.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self._vgg.to(memory_format=torch.channels_last)
         torch.manual_seed(recipe.seed)
         network = StyleBankNet(old.preset if old else recipe.preset, self._kept + len(self._styles))
         if old:

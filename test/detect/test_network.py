@@ -12,12 +12,18 @@ from sonar_synth_ros.detect.losses import IGNORED, PADDING, detection_losses
 from sonar_synth_ros.detect.model import GRAPH
 from sonar_synth_ros.detect.network import box_iou, build_network, decode, encode
 from sonar_synth_ros.detect.outlines import outline_of, points_of
-from sonar_synth_ros.detect.runtime import cuda_present, onnx_runtime, torch_runtime
-from sonar_synth_ros.detect.weights import save_network
+from sonar_synth_ros.detect.runtime import cuda_runtime, onnx_runtime
+from sonar_synth_ros.detect.weights import load_network, save_network
+from sonar_synth_ros.networks.devices import cuda_present
 from sonar_synth_ros.sim import Simulator
 from sonar_synth_ros.sonar import Canvas
 
 seeds = st.integers(0, 10_000)
+
+
+def eager_runtime(model):
+    network = load_network(model).requires_grad_(False)
+    return lambda canvas: [o[0].numpy() for o in network(torch.tensor(canvas[None, None]).float())]
 
 
 def boxes(seed, count):
@@ -47,7 +53,8 @@ def test_the_shipped_graph_equals_torch(device):
     model, simulator = Model.load("fast"), Simulator()
     pings = [tyre_ping().ping, *(simulator.ping(seed).ping for seed in range(12))]
     canvases = [Canvas(ping.geometry, model.canvas).draw(ping.scaled) for ping in pings]
-    graph, module, compared = onnx_runtime(model), torch_runtime(model, device), 0
+    graph, compared = onnx_runtime(model), 0
+    module = cuda_runtime(model) if device == "cuda" else eager_runtime(model)
     for canvas in (*canvases, np.zeros(model.canvas, np.uint8)):
         ours, theirs = graph(canvas), module(canvas)
         kept, also_kept = ours[1] > 0.2, theirs[1] > 0.2
@@ -78,7 +85,7 @@ def test_the_other_presets_export_equal_too(tmp_path, preset):
     model = Model(tmp_path, preset, ("a", "b"), (128, 160))
     save_network(build_network(preset, 2), model)
     canvas = np.random.default_rng(0).integers(256, size=model.canvas, dtype=np.uint8)
-    ours, theirs = onnx_runtime(model)(canvas), torch_runtime(model, "cpu")(canvas)
+    ours, theirs = onnx_runtime(model)(canvas), eager_runtime(model)(canvas)
     assert ours[1][0] == pytest.approx(theirs[1][0], rel=1e-3)
     assert np.allclose(ours[0][0], theirs[0][0], atol=0.01)
 

@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -112,3 +113,9 @@ def test_the_shipped_model_on_real_frames(data):
     assert tyre["ap50"] >= 0.90
     assert tyre["recall"] >= 0.85
     assert tyre["false_per_frame"] + person["false_per_frame"] <= 0.1
+
+
+def test_each_classes_threshold_is_reported_as_a_half_and_order_is_kept():
+    model = replace(Model.load("fast"), thresholds={"person": 0.8})
+    scores, classes = np.array([0, 0.4, 0.8, 0.9, 1, 0.4]), np.array([0, 0, 0, 0, 0, 1])
+    assert model.calibrated(scores, classes) == pytest.approx([0, 0.25, 0.5, 0.75, 1, 0.4])

@@ -48,7 +48,9 @@ def test_the_canvas_shows_a_spot_where_its_coordinates_say(geometry):
     height, width = geometry.shape
     image = np.zeros(geometry.shape, np.uint8)
     x, y = int(0.6 * width), int(0.55 * height)
-    image[y - 3 : y + 4, x - 3 : x + 4] = 255
+    # In a larger spot, the far cells are wider and pull its centre outward.
+    reach = min(geometry.shape) // 120 + 1
+    image[y - reach : y + reach + 1, x - reach : x + reach + 1] = 255
     canvas = Canvas(geometry, (320, 512))
     moments = cv2.moments(canvas.draw(image))
     centre = np.array([moments["m10"], moments["m01"]]) / moments["m00"] + 0.5

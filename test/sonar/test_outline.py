@@ -10,7 +10,12 @@ from sonar_synth_ros.errors import SonarError
 from sonar_synth_ros.io.pictures import list_pictures, read_picture
 from sonar_synth_ros.options import GeometryOptions
 from sonar_synth_ros.sim import Simulator
-from sonar_synth_ros.sonar import Cfar, PingBuilder, PolarGeometry, draw_fan, find_fan
+from sonar_synth_ros.sonar import Cfar, FanGeometry, PingBuilder, PolarGeometry, draw_fan, find_fan
+
+
+def fan_in(image):
+    geometry = PingBuilder()(image).geometry
+    return geometry if isinstance(geometry, FanGeometry) else None
 
 
 def fan_picture(fov=60, near_range=0.2, surround=0, low=20, high=200):
@@ -61,7 +66,7 @@ def test_a_fan_without_an_outline_needs_its_aperture():
 
 def test_simulated_polar_pings_are_no_fans():
     simulator = Simulator()
-    assert not any(find_fan(simulator.ping(seed).ping.image) for seed in range(60))
+    assert not any(fan_in(simulator.ping(seed).ping.image) for seed in range(60))
 
 
 @pytest.mark.parametrize(
@@ -71,7 +76,7 @@ def test_simulated_polar_pings_are_no_fans():
 )  # fmt: skip
 def test_real_fans(data, name, near, fov):
     for path in list_pictures(data / name):
-        fan = find_fan(read_picture(path))
+        fan = fan_in(read_picture(path))
         assert fan.near == near
         assert fov[0] < math.degrees(2 * fan.half_angle) < fov[1]
 
@@ -79,4 +84,4 @@ def test_real_fans(data, name, near, fov):
 def test_real_frames_that_are_no_fans(data):
     paths = list_pictures(data / "oculus_seabed") + list_pictures(data / "sidescan_effigy")
     frames = [*map(read_picture, paths), *np.load(data / "holoocean/frames.npz")["ImagingSonar"]]
-    assert not any(map(find_fan, frames))
+    assert not any(map(fan_in, frames))

@@ -22,6 +22,7 @@ canvas: [96, 96]
 crop: [96, 96]
 batch: 4
 test_scenes: 2
+finishing_batch: 2
 simulation: {bins: 64, beams: 64}
 """
 
@@ -50,7 +51,7 @@ def test_an_outline_follows_its_object_through_augmentation(seed):
 
 def test_a_killed_run_resumes_to_the_same_weights(tmp_path, recipe):
     def command(name):
-        flags = ["--recipe", recipe, "--steps", "40", "--save-seconds", "0", "--workers", "0"]
+        flags = ["--recipe", recipe, "--steps", "48", "--save-seconds", "0", "--workers", "0"]
         program = Path(sys.executable).with_name("sonar-synth")
         return [program, "train", "detector", "--out", tmp_path / name, "--device", "cpu", *flags]
 
@@ -115,5 +116,8 @@ def test_fine_tuning_takes_new_classes(tmp_path, recipe, cli):
 
 
 def test_the_shipped_recipe_is_the_one_that_made_the_shipped_model():
-    recipes = {path.stem: DetectorRecipe.read(path) for path in (ROOT / "config/recipes").iterdir()}
+    recipes = {
+        path.stem: DetectorRecipe.read(path)
+        for path in (ROOT / "config/recipes/detector").iterdir()
+    }
     assert recipes["fast"] == DetectorRecipe.checked(Model.load("fast").recipe)

@@ -7,6 +7,8 @@ looks: 3
 crops: 10
 # Part of a tyre is still plainly one. Part of a person could be anything.
 min_visibility: {person: 0.6, tyre: 0.25}
+# For each class, where under 0.03 false boxes a frame are left on aris_tank/train.
+thresholds: {person: 0.7, tyre: 0.3}
 simulation:
   # Denser and farther than the simulator's defaults. People are the harder class, so come twice.
   targets: [person, person, tyre]
