@@ -18,7 +18,7 @@ from .heads import ROI_SIZE, CloseUpHead, Head
 
 _CANDIDATES, PROPOSALS = 160, 20
 _DISTINCT_IOU, _SECOND_IOU, _VOTING_IOU, _DETECTION_IOU, _CONTAINED = 0.5, 0.7, 0.4, 0.3, 0.7
-_DISTINCT_LEAD = 2.0
+_DISTINCT_LEAD, _RUNNER_UP = 2.0, 0.25
 _SECOND_STAGE_SHARE = 0.7
 _MAX_GROWTH = math.log(16)
 
@@ -76,6 +76,16 @@ def _survivors(clashes: Tensor) -> Tensor:
     clashes = clashes.float().triu(1)
     unopposed = 1 - clashes.amax(1)
     return 1 - (clashes * unopposed[..., None]).amax(1)
+
+
+def _suppression(boxes: Tensor, classes: Tensor) -> Tensor:
+    """A factor for each score: 0 under a better box of its class, and small under another's."""
+    smaller = _area(boxes)[:, :, None].minimum(_area(boxes)[:, None])
+    # A limb inside a body overlaps it little, and is the same object all the same.
+    contained = _shared_area(boxes, boxes) > _CONTAINED * smaller
+    clashes = (box_iou(boxes, boxes) > _DETECTION_IOU) | contained
+    best_of_class = _survivors(clashes & (classes[:, :, None] == classes[:, None]))
+    return best_of_class * _survivors(clashes).clamp(min=_RUNNER_UP)
 
 
 class FasterRcnn(nn.Module):
@@ -153,18 +163,15 @@ class FasterRcnn(nn.Module):
         boxes, likely = decode(offsets, proposals), objectness.sigmoid() + 1e-6
         # Views of one object vote on its class, and both stages must agree.
         votes = (box_iou(boxes, boxes) > _VOTING_IOU) * likely[:, None]
-        scores, classes = (
-            (votes @ logits / votes.sum(-1, keepdim=True)).softmax(-1)[..., 1:].max(-1)
+        odds = (votes @ logits / votes.sum(-1, keepdim=True)).softmax(-1)[..., 1:]
+        scores = odds**_SECOND_STAGE_SHARE * likely[..., None] ** (1 - _SECOND_STAGE_SHARE)
+        kinds = scores.shape[-1]
+        scores, order = scores.flatten(1).topk(PROPOSALS * min(kinds, 2))
+        outlines, classes = (
+            take(torch.cat([boxes, cuts.clamp(0, 1)], -1), order // kinds),
+            order % kinds,
         )
-        scores = scores**_SECOND_STAGE_SHARE * likely ** (1 - _SECOND_STAGE_SHARE)
-        scores, order = scores.topk(PROPOSALS)
-        outlines = take(torch.cat([boxes, cuts.clamp(0, 1)], -1), order)
-        boxes = outlines[..., :4]
-        smaller = _area(boxes)[:, :, None].minimum(_area(boxes)[:, None])
-        # A limb inside a body overlaps it little, and is the same object all the same.
-        contained = _shared_area(boxes, boxes) > _CONTAINED * smaller
-        scores = scores * _survivors((box_iou(boxes, boxes) > _DETECTION_IOU) | contained)
-        return outlines, scores, classes.gather(1, order)
+        return outlines, scores * _suppression(outlines[..., :4], classes), classes
 
 
 def build_network(preset: str, classes: int, *, imagenet: bool = False) -> FasterRcnn:

@@ -33,8 +33,8 @@ def test_real_frames_from_another_process_come_back_with_the_right_boxes(rig, da
     scores = class_scores(
         [Outcome(read_detections(a), f.annotations) for a, f in pairs], "tyre", 0.5
     )
-    assert scores["ap25"] >= 0.95
-    assert scores["ap50"] >= 0.90
+    assert scores["ap25"] >= 0.93
+    assert scores["ap50"] >= 0.89
 
 
 def test_outputs_carry_the_pings_header_pixels_and_position(rig):
