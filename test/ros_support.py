@@ -6,9 +6,10 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
+import psutil
 import rclpy
 from producers import ROS2, filled
 from rclpy.executors import SingleThreadedExecutor
@@ -56,7 +57,9 @@ class Rig(ExitStack):
 
     def run(self, command, **settings):
         with self._log.open("a") as log:
-            process = subprocess.Popen(command, stdout=log, stderr=log, **settings)
+            # A shell's background jobs ignore SIGINT, and their children would too.
+            interruptible = ["env", "--default-signal=INT", *command]
+            process = subprocess.Popen(interruptible, stdout=log, stderr=log, **settings)
         self.callback(self.stop, process)
         return process
 
@@ -67,11 +70,14 @@ class Rig(ExitStack):
 
     @staticmethod
     def stop(process):
+        family = psutil.Process(process.pid).children(True) if process.poll() is None else []
         process.send_signal(signal.SIGINT)
         try:
             return process.wait(20)
         finally:
-            process.kill()
+            for each in (process, *family):
+                with suppress(psutil.NoSuchProcess):
+                    each.kill()
 
     def spin(self, seconds):
         end = time.monotonic() + seconds

@@ -15,7 +15,7 @@ depth_camera:
   wall_share: 0.5
 # Sparse, as a tank is: here every object counts as foreground.
 segmentation_scenes: {targets_per_scene: [0, 1], clutter_per_scene: [1, 4], wall_share: 0.7}
-stylebank: {steps: 2000, batch: 8, centred_crops: 1200}
+stylebank: {steps: 2000, batch: 8, centred_crops: 1200, atki_weight: 30}
 refiner: {steps: 2500, batch: 8}
 detector: {steps: 1500, batch: 32, pings: 1500, crops: 1, finishing_share: 0, test_scenes: 0}
 segmenter: {steps: 1200, pings: 800}

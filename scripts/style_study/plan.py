@@ -102,13 +102,15 @@ class Plan:
             return Job(self.out / f"detector-{name}", train_detector, recipe, DETECTOR_CARD, after)
 
         depth, sonar = study.depth_camera, study.sonar
-        inverted = {"augmentation": study.detector.augmentation.changed(invert=0.5)}
+        upright = study.detector.augmentation.changed(invert=0)
         real = Labelled(folders=(str(self.data / study.frames / "train"),), classes=(study.target,))
         return {
-            "Depth base images": job("depth", depth, None, **inverted),
-            "Depth, StyleBank without ATKI": job("no-atki", depth, self.no_atki, **inverted),
-            "Depth, StyleBank with ATKI": job("atki", depth, self.atki, **inverted),
-            "The same without inverted copies": job("atki-upright", depth, self.atki),
+            "Depth base images": job("depth", depth),
+            "Depth, StyleBank without ATKI": job("no-atki", depth, self.no_atki),
+            "Depth, StyleBank with ATKI": job("atki", depth, self.atki),
+            "The same without inverted copies": job(
+                "atki-upright", depth, self.atki, augmentation=upright
+            ),
             "Acoustic simulation": job("sonar", sonar),
             "Acoustic, StyleBank": job("sonar-stylebank", sonar, self.bank),
             "Acoustic, masked CycleGAN": job(

@@ -15,6 +15,7 @@ from .rim import fit_rim
 _RINGING = 3
 _JITTER = 0.008
 _MAX_LETTERING = 0.03
+_OVERHANG = 0.03
 
 
 def _without_ringing(image: np.ndarray) -> np.ndarray | None:
@@ -35,6 +36,17 @@ def _is_blank_around(image: np.ndarray, fan: FanGeometry) -> bool:
     wider = replace(fan, inner=0, outer=1.02 * fan.outer, half_angle=fan.half_angle + 0.03)
     outside = np.nan_to_num(image[::step, ::step][~wider.covers(px[:, ::step], py[::step])])
     return bool(outside.size and (outside != np.median(outside)).mean() < _MAX_LETTERING)
+
+
+def _is_whole(fan: FanGeometry) -> bool:
+    """Whether its corners and the middle of its arc lie in the picture."""
+    distances, bearings = (
+        np.array([[fan.inner], [fan.outer]]),
+        np.array([-1, 0, 1]) * fan.half_angle,
+    )
+    px, py = fan.from_plane(distances * np.sin(bearings), distances * np.cos(bearings))
+    shares = np.stack([px / fan.shape[1], py / fan.shape[0]])
+    return bool(np.abs(shares - 0.5).max() < 0.5 + _OVERHANG)
 
 
 def _is_alike(one: FanGeometry, other: FanGeometry) -> bool:
@@ -70,4 +82,8 @@ class FanFinder:
             return None
         if sharp := fit_rim(image, rough):
             return sharp
-        return rough if self._is_sure or _is_blank_around(image, rough) else None
+        return (
+            rough
+            if self._is_sure or (_is_whole(rough) and _is_blank_around(image, rough))
+            else None
+        )

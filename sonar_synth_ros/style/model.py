@@ -30,6 +30,8 @@ class StyleModel:
     """Range bins and beams of the pings that each style learnt to take."""
     recipes: list[dict[str, Any]] = field(default_factory=list)
     """The run that made it, then each that added styles."""
+    strength: float = 1.0
+    """The network's share of the output; the rest is the input."""
 
     @staticmethod
     def load(name_or_path: str | Path) -> StyleModel:
@@ -43,7 +45,8 @@ class StyleModel:
         with reading_card(folder / CARD) as card:
             styles = tuple(map(str, card["styles"]))
             shapes = tuple((int(bins), int(beams)) for bins, beams in card["shapes"])
-            return StyleModel(folder, card["kind"], card["preset"], styles, shapes, card["recipes"])
+            rest = card["recipes"], float(card["strength"])
+            return StyleModel(folder, card["kind"], card["preset"], styles, shapes, *rest)
 
     def write_card(self) -> None:
         write_card(self.folder / CARD, self, INPUT)

@@ -47,12 +47,13 @@ class Stylist:
 
     def __call__(self, ping: Ping) -> Ping:
         assert self._chosen
-        _, blend, run = self._chosen
+        model, blend, run = self._chosen
         polar = to_polar(ping.scaled, ping.geometry)
         if polar.size > MAX_PIXELS:
             raise SonarError(f"styles take up to {MAX_PIXELS} cells, and this has {polar.size}")
         bottom, right = (_MARGIN + -side % 4 for side in polar.shape)
         padded = cv2.copyMakeBorder(polar, _MARGIN, bottom, _MARGIN, right, cv2.BORDER_REFLECT)
         styled = run(with_grain(padded, self._rng), blend)[_MARGIN:-bottom, _MARGIN:-right]
+        styled = cv2.addWeighted(styled, model.strength, polar, 1 - model.strength, 0)
         # Black is kept for a fan's surround, so that its outline shows.
         return replace(ping, image=from_polar(np.maximum(styled, 1), ping.geometry))

@@ -87,7 +87,7 @@ class Cropper:
         offset = size / 2 - linear @ self._centre(rng, size / scale)
 
         image = self._image
-        if rng.random() < settings.invert:
+        if rng.random() < (settings.invert or 0):
             image = (255 - image) * self._valid
         between_centres = np.c_[linear, offset + linear @ (0.5, 0.5) - 0.5]
         sample = Sample(cv2.warpAffine(image, between_centres, shape[::-1]), [], [])

@@ -49,6 +49,9 @@ class DetectorBatches(Dataset[list[Batch]]):
 
     def __init__(self, recipe: DetectorRecipe, machine: Machine) -> None:
         self._recipe, self._workers = recipe, machine.workers
+        self._augmentation = recipe.augmentation
+        if recipe.augmentation.invert is None and recipe.simulation.sensor == "depth_camera":
+            self._augmentation = recipe.augmentation.changed(invert=0.5)
         labelled = recipe.labelled
         self._labelled_share = labelled.share if labelled else 0.0
         self.simulator = None
@@ -118,7 +121,7 @@ class DetectorBatches(Dataset[list[Batch]]):
             else:
                 croppers = self._labelled(rng)
             for cropper in croppers:
-                samples += (cropper.crop(rng, shape, recipe.augmentation) for _ in range(crops))
+                samples += (cropper.crop(rng, shape, self._augmentation) for _ in range(crops))
         order = rng.permutation(_BLOCK_STEPS * batch).reshape(_BLOCK_STEPS, -1)
         return [_stacked([samples[index] for index in row]) for row in order]
 

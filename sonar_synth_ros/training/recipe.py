@@ -35,7 +35,8 @@ class Augmentation(Settings):
     """Translation comes from where the crop falls."""
 
     flip: Share = 0.5
-    invert: Share = 0.0
+    invert: Share | None = None
+    """By default 0.5 for a depth camera's base images, and otherwise 0."""
     scale: float = Field(1.3, ge=1, le=3)
     rotation_deg: float = Field(12, ge=0, le=180)
     wrong_geometry: Share = 0.12

@@ -96,9 +96,8 @@ def train_refiner(recipe: RefinerRecipe, folder: Path, machine: Machine) -> Styl
     task = _RefinerTask(recipe, machine)
     train(task, recipe, folder, machine.save_seconds)
     recipes = [recipe.model_dump(mode="json")]
-    model = StyleModel(
-        folder, "refiner", recipe.preset, tuple(recipe.styles), task.data.shapes, recipes
-    )
+    styles, shapes = tuple(recipe.styles), task.data.shapes
+    model = StyleModel(folder, "refiner", recipe.preset, styles, shapes, recipes, recipe.strength)
     save_network(as_styles(task.refiners[0]), model)
     model.write_card()
     (folder / CHECKPOINT).unlink()

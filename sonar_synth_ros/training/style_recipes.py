@@ -46,7 +46,7 @@ class StyleBankRecipe(StyleRecipe):
     content_weight: Weight = 1.0
     style_weight: Weight = 4e4
     smoothness_weight: Weight = 1.0
-    atki_weight: Weight = 30.0
+    atki_weight: Weight = 0.0
     atki_share: float = Field(0.01, gt=0, le=1)
     """k, as a share of a crop's pixels."""
 
@@ -55,7 +55,9 @@ class RefinerRecipe(StyleRecipe):
     steps: int = Field(3000, ge=1)
     batch: int = Field(4, ge=1, le=1024)
     learning_rate: float = Field(2e-4, gt=0)
-    method: Literal["masked", "cyclegan", "cyclegan_reg", "simgan"] = "masked"
+    method: Literal["masked", "cyclegan", "cyclegan_reg", "simgan"] = "cyclegan_reg"
+    strength: float = Field(1.0, gt=0, le=1)
+    """The share of its change that the finished refiner makes."""
     cycle_weight: Weight = 20.0
     identity_weight: Weight = 10.0
     regularisation_weight: Weight = 5.0

@@ -20,7 +20,7 @@ def test_kid_is_the_unbiased_cubic_mmd():
 
     within = mean(itertools.permutations(ours + 1, 2)) + mean(itertools.permutations(real, 2))
     wanted = within - 2 * mean(itertools.product(ours + 1, real))
-    value, (low, high) = kernel_distance(ours + 1, real, "aabbccddeeff")
+    value, (low, high) = kernel_distance(ours + 1, real, [*"aabbccddeeff"])
     assert low < value == pytest.approx(wanted)
     assert value < high
 

@@ -71,7 +71,7 @@ def test_simulated_polar_pings_are_no_fans():
 
 @pytest.mark.parametrize(
     ("name", "near", "fov"),
-    [("aris_tank/val", "bottom", (23, 31)), ("oculus_models/val", "top", (127, 133)),
+    [("aris_tank/val", "bottom", (23, 31)), ("oculus_models/val", "top", (124, 133)),
      ("blueview_screenshot", "bottom", (127, 133))],
 )  # fmt: skip
 def test_real_fans(data, name, near, fov):

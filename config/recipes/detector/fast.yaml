@@ -3,6 +3,7 @@ preset: fast
 steps: 30000
 batch: 96
 learning_rate: 0.003
+augmentation: {invert: 0}
 looks: 3
 crops: 10
 # Part of a tyre is still plainly one. Part of a person could be anything.
