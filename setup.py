@@ -3,7 +3,7 @@ from pathlib import Path
 from setuptools import find_packages, setup
 
 NAME = "sonar_synth_ros"
-SIM = ["numba>=0.61", "pycocotools>=2.0.8", "pydantic>=2.7", "trimesh>=4.6"]
+SIM = ["numba>=0.61", "pycocotools>=2.0.8", "pydantic>=2.7", "threadpoolctl", "trimesh>=4.6"]
 TRAIN = [
     "matplotlib>=3.8",
     "onnx",

@@ -10,7 +10,7 @@ from .errors import SonarError
 
 _ROS_MODULES = ("ament_index_python", "rclpy", "rcl_interfaces")
 _EXTRAS = {
-    "sim": ("numba", "trimesh", "pydantic", "pycocotools"),
+    "sim": ("numba", "trimesh", "pydantic", "pycocotools", "threadpoolctl"),
     "train": ("torch", "torchvision", "timm", "onnx", "onnxscript", "safetensors", "matplotlib"),
 }
 

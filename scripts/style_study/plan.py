@@ -9,12 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import cv2
-
 from sonar_synth_ros.detect.model import CARD as DETECTOR_CARD
 from sonar_synth_ros.networks.cards import WEIGHTS
 from sonar_synth_ros.settings import Settings
 from sonar_synth_ros.sim import SimConfig
+from sonar_synth_ros.sim.batch import work_alone
 from sonar_synth_ros.style.model import CARD as STYLE_CARD
 from sonar_synth_ros.training.detector import train_detector
 from sonar_synth_ros.training.loop import Machine
@@ -149,7 +148,7 @@ class Plan:
 
 
 def _run(job: Job) -> None:
-    cv2.setNumThreads(0)
+    work_alone()
     job.trainer(job.recipe, job.folder, Machine.choose(workers=0))
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import multiprocessing
 import signal
 from collections import deque
@@ -11,11 +12,13 @@ from enum import IntEnum
 from typing import Any
 
 import cv2
+from threadpoolctl import threadpool_limits
 
 from .simulator import SimulatedPing, Simulator
 
 Finish = Callable[[int, SimulatedPing], Any]
 _CHUNK = 4
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _job: tuple[Simulator, tuple[int, ...], Finish]
 
 
@@ -27,10 +30,19 @@ class Stream(IntEnum):
     DATA_SET = 3
 
 
+def work_alone(*_: object) -> None:
+    """Sets up a process that has one core to itself. Each of these makes simulation much faster."""
+    cv2.setNumThreads(0)
+    threadpool_limits(1, "blas")
+    # Or glibc hands every freed picture back to the kernel, and the next one faults in afresh.
+    for setting, size in ((_M_MMAP_THRESHOLD, 2**25), (_M_TRIM_THRESHOLD, 2**28)):
+        ctypes.CDLL(None).mallopt(setting, size)
+
+
 def _start(*job: Any) -> None:
     global _job
     _job = job
-    cv2.setNumThreads(0)
+    work_alone()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 

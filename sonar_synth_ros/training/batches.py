@@ -6,7 +6,6 @@ import itertools
 from collections.abc import Iterator
 from pathlib import Path
 
-import cv2
 import numpy as np
 import torch
 from numpy.random import Generator
@@ -17,7 +16,7 @@ from ..errors import SonarError
 from ..io.labelled import LabelledFrame, class_name, read_labelled
 from ..options import GeometryOptions
 from ..sim import SimulatedPing, Simulator
-from ..sim.batch import Stream
+from ..sim.batch import Stream, work_alone
 from ..sonar import Canvas, PingBuilder, PolarGeometry, canvas_for
 from ..style.model import style_shape
 from .augment import Cropper, Sample
@@ -128,10 +127,6 @@ class DetectorBatches(Dataset[list[Batch]]):
     def from_step(self, step: int) -> Iterator[Batch]:
         blocks = range(step // _BLOCK_STEPS, -(-self._recipe.all_steps // _BLOCK_STEPS))
         loader = DataLoader(
-            self, None, sampler=blocks, num_workers=self._workers, worker_init_fn=_alone
+            self, None, sampler=blocks, num_workers=self._workers, worker_init_fn=work_alone
         )
         return itertools.islice(itertools.chain.from_iterable(loader), step % _BLOCK_STEPS, None)
-
-
-def _alone(_worker: int) -> None:
-    cv2.setNumThreads(0)
