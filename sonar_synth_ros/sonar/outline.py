@@ -55,7 +55,7 @@ def _fit_upright(body: np.ndarray, hull: np.ndarray) -> tuple[float, ...] | None
     outer = float(np.median(arc))
     if np.quantile(np.abs(arc - outer), 0.85) > 1 + 0.01 * len(columns):
         return None
-    axis = body[:, max(0, int(apex_x) - 2) : int(apex_x) + 3].any(axis=1)
+    axis = body[:, max(0, int(apex_x) - 2) : int(apex_x) + 3].sum(axis=1) > 0
     # The hole ends at the first echo on the axis, and no farther out than its corners.
     inner = min(
         apex_y - (len(axis) - int(axis[::-1].argmax())),

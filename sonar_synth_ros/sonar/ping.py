@@ -73,8 +73,10 @@ class PingBuilder:
         if image.ndim != 2 or image.dtype.kind not in "uif":
             raise SonarError(f"expected a 2-D array of numbers, not {image.dtype} {image.shape}")
         check_size(*image.shape)
-        if self._options.layout == "auto" and not self._is_depth:
-            self._is_depth = _looks_like_depth(image, camera)
+        if self._options.layout == "auto":
+            # A depth camera does not see its far plane in every frame.
+            still = self._is_depth and image.dtype != np.uint8
+            self._is_depth = still or _looks_like_depth(image, camera)
         if self._is_depth:
             return self._from_depth(image, camera)
         geometry = self._geometry(image)

@@ -78,7 +78,7 @@ def check_folder(folder: Path, recipe: Recipe, card: str) -> None:
     """Takes a new folder, or one that this same recipe left unfinished."""
     if not (folder / RECIPE).is_file() or (folder / card).exists():
         check_unused(folder)
-    elif yaml.safe_load((folder / RECIPE).read_bytes()) != recipe.model_dump(mode="json"):
+    elif type(recipe).read(folder / RECIPE) != recipe:
         raise SonarError(
             f"{folder} holds an unfinished run of another recipe: resume it with "
             f"--recipe {folder / RECIPE}, or choose another folder"

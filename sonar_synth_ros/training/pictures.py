@@ -113,7 +113,7 @@ def centred_crops(
 ) -> list[Picture]:
     """Each on a dense patch of CFAR hits, which is most often an object."""
     crops = []
-    for index in np.resize(rng.permutation(len(pictures)), count):
+    for index in np.resize(rng.permutation(len(pictures)), count).tolist():
         picture = pictures[index]
         density = cv2.blur((picture[0] & picture[1]).astype(np.float32), (15, 15))[::4, ::4]
         odds = density.ravel().astype(float) ** 6 + 1e-9

@@ -44,9 +44,9 @@ def sourced(workspace, *command):
     return ["bash", "-c", 'source "$0" && exec "$@"', workspace / "install/setup.bash", *command]
 
 
-def test_the_launch_files_run_the_simulator_into_the_detector(workspace, rig):
+def test_the_launch_files_run_the_simulator_into_the_other_nodes(workspace, rig):
     need(importlib.util.find_spec("launch_ros"), "launch_ros: set SONAR_LAUNCH_TOOLS=1")
-    heard = rig.detections()
+    heard, styled = rig.detections(), rig.listen("styled", keep=lambda image: image.width)
     shared = (f"namespace:={rig.namespace}", "fov:=90", "range_min:=0.5", "range_max:=10")
     environment = os.environ | {"ROS_LOG_DIR": str(workspace / "ros_log")}
     processes = [
@@ -55,13 +55,14 @@ def test_the_launch_files_run_the_simulator_into_the_detector(workspace, rig):
             cwd=workspace,
             env=environment,
         )
-        for name in ("detect.launch.py", "simulate.launch.py")
+        for name in ("detect.launch.py", "stylize.launch.py", "simulate.launch.py")
     ]
     rig.wait(lambda: sum(len(each.detections) for each in heard) > 10, 180)
+    rig.wait(lambda: 512 in styled)
     assert all(0.5 <= found.range_m <= 10 for each in heard for found in read_detections(each))
     assert f"launching {workspace}/install" in rig.log
-    assert [rig.stop(process) for process in processes] == [0, 0]
-    assert rig.log.count("finished cleanly") == 2
+    assert [rig.stop(process) for process in processes] == [0, 0, 0]
+    assert rig.log.count("finished cleanly") == 3
 
 
 def test_replay_plays_a_bag_of_bare_pictures_into_the_detector_and_ends(workspace, rig, tmp_path):
