@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import array
 import re
 from typing import Any
 
@@ -75,6 +74,5 @@ def image_fields(pixels: np.ndarray) -> dict[str, Any]:
         "width": pixels.shape[1],
         "encoding": encoding,
         "step": pixels[0].nbytes,
-        # Any other type is checked byte by byte in Python.
-        "data": array.array("B", pixels.tobytes()),
+        "data": np.ascontiguousarray(pixels).view(np.uint8).ravel(),
     }

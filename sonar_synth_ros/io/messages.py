@@ -43,9 +43,7 @@ def vector_message(values: Sequence[float] | np.ndarray) -> Message:
 
 
 def image_message(header: Any, pixels: np.ndarray) -> Message:
-    fields = image_fields(pixels)
-    fields["data"] = np.frombuffer(fields["data"], np.uint8)
-    return Message(header=header, is_bigendian=0, **fields)
+    return Message(header=header, is_bigendian=0, **image_fields(pixels))
 
 
 @lru_cache(maxsize=4)

@@ -20,7 +20,12 @@ from ..io.messages import is_latched
 
 
 def image_message(header: Header, pixels: np.ndarray) -> Image:
-    return Image(header=header, **image_fields(pixels))
+    fields = image_fields(pixels)
+    samples = fields.pop("data")
+    message = Image(header=header, **fields)
+    # Filled in place: assigning copies again, or checks byte by byte in Python.
+    message.data.frombytes(samples)
+    return message
 
 
 @cache

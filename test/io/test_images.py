@@ -1,4 +1,3 @@
-import array
 import struct
 import zlib
 from types import SimpleNamespace
@@ -67,10 +66,9 @@ def test_camera_encodings_give_their_luminance(encoding, pixel, planes):
     assert np.array_equal(decode_image(message), np.full((16, 16), 70))
 
 
-def test_pixels_go_out_as_an_array():
+def test_pixels_go_out_in_their_own_order():
     pixels = np.arange(400, dtype=np.uint16).reshape(20, 20).T
     sent = image_fields(pixels)
-    assert isinstance(sent["data"], array.array)
     assert np.array_equal(decode_image(fields(**sent)), pixels)
 
 

@@ -1,5 +1,6 @@
 """Real cv_bridge needs NumPy 1, so it runs in the system's Python; the fields travel as JSON."""
 
+import array
 import json
 import os
 import subprocess
@@ -67,3 +68,8 @@ def test_we_read_cv_bridges_compressed(in_cv_bridge):
     code = "result = list(bridge.cv2_to_compressed_imgmsg(numpy.array(given, 'u1'), 'png').data)"
     message = CompressedImage(format="png", data=in_cv_bridge(code, GREY.tolist()))
     assert np.array_equal(decode_compressed(message), GREY)
+
+
+def test_a_large_ping_travels_as_a_byte_array():
+    pixels = np.random.default_rng(0).integers(2**16, size=(2000, 1024), dtype=np.uint16)[::-1]
+    assert image_message(header(0), pixels).data == array.array("B", pixels.tobytes())
