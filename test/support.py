@@ -2,6 +2,8 @@
 
 import math
 import os
+import subprocess
+import sys
 from functools import cache
 from pathlib import Path
 
@@ -25,6 +27,11 @@ GEOMETRY = {"fov": 90, "range_min": 0.5, "range_max": 6.5}
 def need(present, what):
     if not present:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+
+
+def assert_imports_nothing_heavy(code):
+    check = "import sys; assert not {'torch', 'numba', 'rclpy', 'pydantic'} & set(sys.modules)"
+    assert subprocess.run([sys.executable, "-c", f"{code}; {check}"]).returncode == 0
 
 
 def flat_scene(*placed):

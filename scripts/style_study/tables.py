@@ -21,7 +21,7 @@ from sonar_synth_ros.networks.devices import choose_device
 from sonar_synth_ros.networks.weights import load_weights
 from sonar_synth_ros.sim import Simulator
 from sonar_synth_ros.sim.batch import Stream, simulated_pings
-from sonar_synth_ros.sonar import Ping, PingBuilder, to_polar
+from sonar_synth_ros.sonar import Ping, PingBuilder
 from sonar_synth_ros.style import Stylist
 from sonar_synth_ros.style.segmenter import UNet
 
@@ -73,14 +73,10 @@ def segmentation(plan: Plan, split: Split) -> Rows:
         yield title, mean, ", ".join(f"{value:.3f}" for value in each)
 
 
-def _polar(ping: Ping) -> np.ndarray:
-    return to_polar(ping.scaled, ping.geometry)
-
-
 def distance(plan: Plan, split: Split) -> Rows:
     yield "Frames", "KID", "Targets", "Moved over 2 px", "Erased", "Invented"
     features = PatchFeatures()
-    real = features(map(_polar, split.pings))
+    real = features(map(Ping.scaled_polar, split.pings))
 
     unseen = {
         config.sensor: list(
@@ -90,7 +86,7 @@ def distance(plan: Plan, split: Split) -> Rows:
     }
 
     def cell(pings: Sequence[Ping]) -> str:
-        return _cell(*kernel_distance(features(map(_polar, pings)), real, split.scenes))
+        return _cell(*kernel_distance(features(map(Ping.scaled_polar, pings)), real, split.scenes))
 
     for title, (config, style) in plan.styles().items():
         frames = unseen[config.sensor]

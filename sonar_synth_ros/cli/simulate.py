@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from argparse import Namespace
+from collections.abc import Iterator
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
@@ -78,7 +79,7 @@ def _config(args: Namespace) -> SimConfig:
 
 
 def run(args: Namespace) -> int | None:
-    if getattr(args, "bag", None):
+    if args.bag:
         from . import simulate_bag
 
         return simulate_bag.run(args)
@@ -89,11 +90,12 @@ def run(args: Namespace) -> int | None:
     if config.sensor == "depth_camera":
         (args.out / "depth").mkdir()
     scenes = partial(simulated_pings, simulator, (Stream.DATA_SET, args.seed), args.count, cores())
+    saved: Iterator[tuple[Record, list[Record]]]
     if stylist:
         saved = (save(n, replace(each, ping=stylist(each.ping))) for n, each in enumerate(scenes()))
-    frames = list(
-        tqdm(saved if stylist else scenes(save), total=args.count, unit="ping", disable=None)
-    )
+    else:
+        saved = scenes(save)
+    frames = list(tqdm(saved, total=args.count, unit="ping", disable=None))
     info = {"description": "sonar-synth simulate", "seed": args.seed, "style": args.style}
     write_coco(
         args.out / ANNOTATIONS_FILE,

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..sonar import Annotation, Box, Detection
+from ..sonar.annotation import box_area, box_iou, shared_area
 
 _RECALL_STEPS = np.linspace(0, 1, 101)
 
@@ -24,15 +25,11 @@ class Matches:
     missed: list[Annotation]
 
 
-def _area(box: Box) -> float:
-    return max(box[2] - box[0], 0) * max(box[3] - box[1], 0)
-
-
 def overlap(box: Box, truth: Annotation) -> float:
     """IoU; on a difficult object, as on COCO's crowds, the share of the box that lies in it."""
-    x0, y0, x1, y1 = truth.box
-    shared = _area((max(box[0], x0), max(box[1], y0), min(box[2], x1), min(box[3], y1)))
-    return shared / (_area(box) + (0 if truth.difficult else _area(truth.box) - shared))
+    if truth.difficult:
+        return shared_area(box, truth.box) / box_area(box)
+    return box_iou(box, truth.box)
 
 
 def match(

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 import torch
 
-from ..sonar import Ping, from_polar, to_polar
+from ..sonar import Ping, from_polar
 
 
 @torch.inference_mode()
@@ -17,7 +17,7 @@ def pixel_counts(
     """Intersection and union for each ping and its true foreground, in the ping's own pixels."""
     device, counts = next(segmenter.parameters()).device, []
     for ping, truth in frames:
-        polar = torch.from_numpy(to_polar(ping.scaled, ping.geometry)).to(device)
+        polar = torch.from_numpy(ping.scaled_polar()).to(device)
         found = (segmenter(polar[None, None] / 255)[0, 0] > 0).byte().cpu().numpy()
         guess = from_polar(found, ping.geometry, nearest=True) > 0
         counts.append((np.count_nonzero(guess & truth), np.count_nonzero(guess | truth)))

@@ -10,6 +10,19 @@ import numpy as np
 Box = tuple[float, float, float, float]
 
 
+def box_area(box: Box) -> float:
+    return max(box[2] - box[0], 0) * max(box[3] - box[1], 0)
+
+
+def shared_area(a: Box, b: Box) -> float:
+    return box_area((max(a[0], b[0]), max(a[1], b[1]), min(a[2], b[2]), min(a[3], b[3])))
+
+
+def box_iou(a: Box, b: Box) -> float:
+    shared = shared_area(a, b)
+    return shared / (box_area(a) + (box_area(b) - shared))
+
+
 @dataclass(frozen=True, eq=False)
 class Annotation:
     """A true object. Its box is (x0, y0, x1, y1) in the frame's pixels."""

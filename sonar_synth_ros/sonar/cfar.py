@@ -12,7 +12,7 @@ import numpy as np
 from ..errors import SonarError
 from ..options import CFAR_KINDS
 from .ping import Ping
-from .resample import from_polar, to_polar
+from .resample import from_polar
 
 _POWER = (np.arange(256, dtype=np.float32) / 255) ** 2
 _MIN_LEVEL = 110
@@ -69,7 +69,7 @@ class Cfar:
 
     def mask(self, ping: Ping) -> np.ndarray:
         """255 on a ping's echoes, in its own pixels. Scaled values are taken as amplitudes."""
-        amplitude = to_polar(ping.scaled, ping.geometry)
+        amplitude = ping.scaled_polar()
         hits = self.detect(cv2.LUT(amplitude, _POWER))
         # In shadows and open water, noise stands out from its neighbours and is still no echo.
         cv2.bitwise_and(hits, cv2.threshold(amplitude, _MIN_LEVEL, 255, cv2.THRESH_BINARY)[1], hits)

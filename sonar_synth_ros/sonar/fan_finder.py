@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from .geometry import FanGeometry, pixel_centres
-from .outline import find_fan, fits_inside
+from .outline import corner_values, find_fan, fits_inside
 from .rim import fit_rim
 
 _RINGING = 3
@@ -22,7 +22,7 @@ def _without_ringing(image: np.ndarray) -> np.ndarray | None:
     """JPEG and video leave ripples of a few counts in the surround, which fray the outline."""
     if image.dtype != np.uint8:
         return None
-    corners = np.sort(image[:: image.shape[0] - 1, :: image.shape[1] - 1], axis=None)
+    corners = corner_values(image)
     if corners[1] <= _RINGING:
         return cv2.threshold(image, _RINGING, 0, cv2.THRESH_TOZERO)[1]
     if corners[2] >= 255 - _RINGING:

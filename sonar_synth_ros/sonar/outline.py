@@ -15,8 +15,13 @@ _MIN_SPAN = 0.45
 _MIN_SURROUND = 0.08
 
 
+def corner_values(image: np.ndarray) -> np.ndarray:
+    """In rising order."""
+    return np.sort(image[:: image.shape[0] - 1, :: image.shape[1] - 1], axis=None)
+
+
 def _surround(image: np.ndarray) -> float:
-    corners = np.sort(image[:: image.shape[0] - 1, :: image.shape[1] - 1], axis=None)
+    corners = corner_values(image)
     # Text or the fan itself may take a corner: choose the value that others share.
     return float(corners[1] if corners[0] == corners[1] else corners[2])
 

@@ -17,6 +17,7 @@ from .fan_finder import FanFinder
 from .geometry import FanGeometry, Geometry, PlainGeometry, PolarGeometry
 from .intensity import scale_intensity
 from .outline import darken_surround
+from .resample import to_polar
 
 MIN_SIDE, MAX_SIDE = 8, 16_384
 MAX_PIXELS = 2**25
@@ -45,6 +46,10 @@ class Ping:
     def scaled(self) -> np.ndarray:
         """The image on the common 8-bit scale."""
         return scale_intensity(self.image, self.geometry)
+
+    def scaled_polar(self) -> np.ndarray:
+        """The same, with range running down from row 0."""
+        return to_polar(self.scaled, self.geometry)
 
 
 def base_ping(depth: np.ndarray, rng: np.random.Generator) -> Ping:

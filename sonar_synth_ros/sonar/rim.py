@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from .geometry import FanGeometry
+from .outline import corner_values
 
 _PROBES = 48
 _MAX_SCATTER = 1.0
@@ -24,7 +25,7 @@ def _rim_offsets(
     height, width = image.shape
     seen = (px >= 0) & (px < width) & (py >= 0) & (py < height)
     values = np.nan_to_num(image[py.clip(0, height - 1), px.clip(0, width - 1)].astype(np.float32))
-    corners = np.nan_to_num(image[:: height - 1, :: width - 1].astype(np.float32))
+    corners = np.nan_to_num(corner_values(image).astype(np.float32))
     contrast = np.abs(values - np.median(corners)) * seen
     painted = contrast > 0.35 * np.median(contrast[:, : reach // 3], axis=1, keepdims=True)
     # The step from painted to blank that most samples agree with.

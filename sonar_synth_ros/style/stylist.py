@@ -11,7 +11,7 @@ from numpy.random import Generator
 from ..errors import SonarError
 from ..networks.devices import choose_device
 from ..options import StyleOptions
-from ..sonar import Ping, from_polar, to_polar
+from ..sonar import Ping, from_polar
 from .model import Blend, StyleModel, find_style
 from .runtime import Runtime, cuda_runtime, onnx_runtime
 
@@ -48,7 +48,7 @@ class Stylist:
     def __call__(self, ping: Ping) -> Ping:
         assert self._chosen
         model, blend, run = self._chosen
-        polar = to_polar(ping.scaled, ping.geometry)
+        polar = ping.scaled_polar()
         if polar.size > MAX_PIXELS:
             raise SonarError(f"styles take up to {MAX_PIXELS} cells, and this has {polar.size}")
         bottom, right = (_MARGIN + -side % 4 for side in polar.shape)

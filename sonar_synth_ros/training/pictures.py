@@ -15,7 +15,7 @@ from ..errors import SonarError
 from ..io.frames import read_frames
 from ..options import GeometryOptions
 from ..sim import Simulator
-from ..sonar import Cfar, FanGeometry, Ping, to_polar
+from ..sonar import Cfar, FanGeometry, Ping
 from .loop import Machine
 from .pings import training_pings
 from .style_recipes import StyleRecipe
@@ -45,7 +45,7 @@ def _foreground(polar: np.ndarray) -> np.ndarray:
 
 
 def with_cfar(ping: Ping) -> Picture:
-    polar = to_polar(ping.scaled, ping.geometry)
+    polar = ping.scaled_polar()
     picture = np.stack([polar, _foreground(polar)])
     if isinstance(ping.geometry, FanGeometry):
         rows, columns = (int(side * _RIM) + 1 for side in polar.shape)

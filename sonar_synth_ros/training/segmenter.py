@@ -32,7 +32,7 @@ def _with_outlines(frame: SimulatedPing) -> Picture:
     mask = cv2.erode(cv2.dilate(mask, np.ones((9, 9), np.uint8)), np.ones((5, 5), np.uint8))
     contours, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     cv2.drawContours(mask, contours, -1, 255, cv2.FILLED)
-    return np.stack([to_polar(frame.ping.scaled, frame.ping.geometry), mask])
+    return np.stack([frame.ping.scaled_polar(), mask])
 
 
 class _SegmenterTask(Task):

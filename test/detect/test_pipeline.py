@@ -1,12 +1,10 @@
 import json
 import shutil
-import subprocess
-import sys
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from support import GEOMETRY, tyre_ping
+from support import GEOMETRY, assert_imports_nothing_heavy, tyre_ping
 
 from sonar_synth_ros.detect import Detector, Model
 from sonar_synth_ros.errors import SonarError
@@ -72,12 +70,10 @@ def test_blank_frames_and_noise_hold_nothing(shape, layout):
 
 
 def test_detection_on_the_cpu_imports_no_torch():
-    code = (
-        "import sys, numpy; from sonar_synth_ros.detect import Detector;"
-        "Detector(device='cpu')(numpy.ones((64, 64))).mask;"
-        "assert not {'torch', 'numba', 'rclpy', 'pydantic'} & set(sys.modules)"
+    assert_imports_nothing_heavy(
+        "import numpy; from sonar_synth_ros.detect import Detector;"
+        "Detector(device='cpu')(numpy.ones((64, 64))).mask"
     )
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
 def test_a_missing_damaged_or_newer_model_is_named(tmp_path):

@@ -1,12 +1,10 @@
 import shutil
-import subprocess
-import sys
 from dataclasses import replace
 
 import cv2
 import numpy as np
 import pytest
-from support import tyre_ping
+from support import assert_imports_nothing_heavy, tyre_ping
 
 from sonar_synth_ros.errors import SonarError
 from sonar_synth_ros.evaluation.fidelity import Fidelity
@@ -96,9 +94,7 @@ def test_the_ping_keeps_what_its_message_said():
 
 
 def test_styling_on_the_cpu_imports_no_torch():
-    code = (
-        "import sys, numpy; from sonar_synth_ros import sonar, style;"
-        "style.Stylist(device='cpu')(sonar.PingBuilder()(numpy.ones((64, 64))));"
-        "assert not {'torch', 'numba', 'rclpy', 'pydantic'} & set(sys.modules)"
+    assert_imports_nothing_heavy(
+        "import numpy; from sonar_synth_ros import sonar, style;"
+        "style.Stylist(device='cpu')(sonar.PingBuilder()(numpy.ones((64, 64))))"
     )
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

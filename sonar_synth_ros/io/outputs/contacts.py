@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ...sonar import Box, Detection
+from ...sonar.annotation import box_iou
 from .finding import Finding
 
 MAX_GAP = 10
@@ -25,12 +26,6 @@ class Contact:
     count: int = 1
 
 
-def _overlap(a: Box, b: Box) -> float:
-    width, height = (max(0, min(a[i + 2], b[i + 2]) - max(a[i], b[i])) for i in (0, 1))
-    areas = sum((x1 - x0) * (y1 - y0) for x0, y0, x1, y1 in (a, b))
-    return width * height / (areas - width * height)
-
-
 class Contacts:
     """A detection joins the contact of its class whose last box it overlaps most."""
 
@@ -43,7 +38,7 @@ class Contacts:
         self.open = [each for each in self.open if each not in ended]
         for detection in found.detections:
             overlaps = {
-                each: _overlap(each.last_box, detection.box)
+                each: box_iou(each.last_box, detection.box)
                 for each in self.open
                 if each.best.label == detection.label and each.last_index < found.index
             }
