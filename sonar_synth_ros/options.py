@@ -139,6 +139,9 @@ class DetectOptions(GeometryOptions):
     """The detection pipeline."""
 
     model: str = option("fast", "a shipped model's name, or a model folder")
+    classes: str | None = option(
+        None, "comma-separated classes to report; by default, all of the model's", kind=str
+    )
     min_score: float = option(0.5, "lowest score to report", limits=(0, 1))
     device: str = _device()
     cfar: str = option("soca", "the kind of CFAR", choices=CFAR_KINDS)

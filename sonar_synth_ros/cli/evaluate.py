@@ -51,7 +51,7 @@ def _table(scores: dict[str, dict[str, Any]]) -> str:
 
 
 def run(args: Namespace) -> None:
-    flags = given(args, DetectOptions)
+    flags = given(args, DetectOptions) | {"classes": None}
     options = DetectOptions(**flags)
     if args.out:
         check_unused(args.out)

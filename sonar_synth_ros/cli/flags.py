@@ -52,6 +52,11 @@ def given(args: argparse.Namespace, options: type[Options]) -> dict[str, Any]:
     return {name: values[name] for name in names if values.get(name) is not None}
 
 
+def add_topic(parser: argparse.ArgumentParser) -> None:
+    text = "a bag's topic, or an array's name in a .npz file (default: the one sonar topic)"
+    parser.add_argument("--topic", help=text)
+
+
 def add_label_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--format", choices=("auto", *LABEL_FORMATS), help="the labels' format (default: auto)"

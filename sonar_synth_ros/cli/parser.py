@@ -12,7 +12,9 @@ from ..options import (
     SimulatorNodeOptions,
     StyleOptions,
 )
-from .flags import add_label_flags, add_options, add_out, add_style_flags, add_target_flag, at_least
+from .adapt_flags import add_adapt_flags
+from .evaluate_flags import add_evaluate_flags
+from .flags import add_options, add_out, add_style_flags, add_target_flag, add_topic, at_least
 from .train_flags import add_train_flags
 
 Parser = argparse.ArgumentParser
@@ -21,12 +23,7 @@ Parser = argparse.ArgumentParser
 def _add_input(parser: Parser) -> None:
     kinds = "a ROS 1 or ROS 2 bag, a video, pictures, NumPy arrays, an .aris file or an Oculus log"
     parser.add_argument("input", type=Path, help=kinds)
-    _add_topic(parser)
-
-
-def _add_topic(parser: Parser) -> None:
-    text = "a bag's topic, or an array's name in a .npz file (default: the one sonar topic)"
-    parser.add_argument("--topic", help=text)
+    add_topic(parser)
 
 
 def _demo(parser: Parser) -> None:
@@ -74,18 +71,6 @@ def _stylize(parser: Parser) -> None:
     add_options(parser, StyleOptions)
 
 
-def _evaluate(parser: Parser) -> None:
-    parser.add_argument("data", type=Path, help="a labelled folder, a COCO file or a synthetic bag")
-    _add_topic(parser)
-    add_out(parser, "write scores.json, precision_recall.png and worst_errors.png")
-    add_label_flags(parser)
-    parser.add_argument(
-        "--scenes", type=Path, metavar="CSV", help="columns file and scene, for 95%% intervals"
-    )
-    geometry = [option.name for option in GeometryOptions.declared()]
-    add_options(parser, DetectOptions, only=(*geometry, "model", "min_score", "device"))
-
-
 def _play(parser: Parser) -> None:
     _add_input(parser)
     add_options(parser, PlayOptions, only=("rate", "loop", "wait", "network"))
@@ -109,7 +94,8 @@ _VERBS = {
     "simulate": (_simulate, "write a synthetic COCO data set with masks, or a survey as a bag"),
     "stylize": (_stylize, "give sonar or depth frames a real sonar's look"),
     "train": (add_train_flags, "train a detector or a style"),
-    "evaluate": (_evaluate, "score a model on labelled frames"),
+    "adapt": (add_adapt_flags, "make a detector for your objects and your sonar"),
+    "evaluate": (add_evaluate_flags, "score a model on labelled frames"),
     "play": (_play, "publish a recording to ROS 2, with /clock"),
     "bench": (_bench, "time the package beside its peers"),
 }

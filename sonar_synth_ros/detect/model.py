@@ -26,6 +26,8 @@ class Model:
     scores: dict[str, Any] = field(default_factory=dict)
     thresholds: dict[str, float] = field(default_factory=dict)
     """By class, the network's score that is reported as 0.5, so that one `min_score` suits all."""
+    sizes: dict[str, tuple[float, float]] = field(default_factory=dict)
+    """By class, the shortest and longest that its box can be, in metres."""
 
     @staticmethod
     def load(name_or_path: str | Path) -> Model:
@@ -43,8 +45,24 @@ class Model:
             height, width = map(int, card["canvas"])
             classes = tuple(map(str, card["classes"]))
             thresholds = {name: float(value) for name, value in dict(card["thresholds"]).items()}
-            described = card["recipe"], card["scores"], thresholds
+            limits = dict(card.get("sizes", ())).items()
+            sizes = {name: (float(low), float(high)) for name, (low, high) in limits}
+            described = card["recipe"], card["scores"], thresholds, sizes
             return Model(folder, card["preset"], classes, (height, width), *described)
+
+    def chosen(self, names: str | None) -> tuple[str, ...]:
+        """The classes in a comma-separated list, or all of them."""
+        known = {name.casefold(): name for name in self.classes}
+        wanted = [name.strip(" '\"") for name in (names or "").strip("[] ").split(",")]
+        for name in filter(None, wanted):
+            if name.casefold() not in known:
+                raise SonarError(f"the model has no class {name}: it has {', '.join(self.classes)}")
+        return tuple(known[name.casefold()] for name in wanted if name) or self.classes
+
+    def could_be(self, classes: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+        """Whether an object of each class can be this long, in metres."""
+        limits = np.array([self.sizes.get(name, (0, np.inf)) for name in self.classes])[classes]
+        return (lengths >= limits[:, 0]) & (lengths <= limits[:, 1])
 
     def calibrated(self, scores: np.ndarray, classes: np.ndarray) -> np.ndarray:
         """Straight from 0 to 0.5 at each class's threshold, and on to 1."""

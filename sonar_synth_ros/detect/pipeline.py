@@ -36,6 +36,9 @@ def find_objects(ping: Ping, model: Model, run: Runtime, min_score: float) -> It
     canvas = canvas_for(ping.geometry, model.canvas)
     outlines, scores, classes = run(canvas.draw(ping.scaled))
     scores = model.calibrated(scores, classes)
+    if canvas.metres_per_pixel:
+        lengths = (outlines[:, 2:4] - outlines[:, :2]).max(axis=1) * canvas.metres_per_pixel
+        scores = scores * model.could_be(classes, lengths)
     kept = np.argsort(-scores)[: np.count_nonzero((scores >= min_score) & (scores > 0))]
     if not kept.size:
         return
@@ -62,6 +65,7 @@ class Detector:
             raise TypeError("give options or keywords, not both")
         self.options = options = options or DetectOptions(**keywords)
         self.model = Model.load(options.model)
+        self.classes = self.model.chosen(options.classes)
         self.device = choose_device(options.device)
         self._run = runtime_for(self.model, self.device)
         self._cfar = Cfar(options.cfar, false_alarm_rate=options.cfar_false_alarm_rate)
@@ -71,4 +75,4 @@ class Detector:
         """A bare array takes its geometry from the options."""
         ping = frame if isinstance(frame, Ping) else self._build_ping(frame)
         found = find_objects(ping, self.model, self._run, self.options.min_score)
-        return Result(ping, list(found), self._cfar)
+        return Result(ping, [each for each in found if each.label in self.classes], self._cfar)

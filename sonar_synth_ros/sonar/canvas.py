@@ -36,6 +36,13 @@ class Canvas:
         )
 
     @cached_property
+    def metres_per_pixel(self) -> float | None:
+        """None where the range is not known."""
+        x, y = self.to_input(np.full(2, self.shape[1] / 2), np.array([0.25, 0.5]) * self.shape[0])
+        (far, _), (near, _) = map(self.geometry.locate, x, y)
+        return None if far is None or near is None else abs(far - near) / (0.25 * self.shape[0])
+
+    @cached_property
     def _warp(self) -> Warp:
         px, py = self.to_input(*pixel_centres(self.shape))
         return Warp(px, py, self.geometry.covers(px, py))

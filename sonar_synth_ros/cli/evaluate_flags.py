@@ -1,0 +1,21 @@
+"""The flags of `sonar-synth evaluate`."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+from ..options import DetectOptions, GeometryOptions
+from .flags import add_label_flags, add_options, add_out, add_topic
+
+
+def add_evaluate_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("data", type=Path, help="a labelled folder, a COCO file or a synthetic bag")
+    add_topic(parser)
+    add_out(parser, "write scores.json, precision_recall.png and worst_errors.png")
+    add_label_flags(parser)
+    parser.add_argument(
+        "--scenes", type=Path, metavar="CSV", help="columns file and scene, for 95%% intervals"
+    )
+    geometry = [option.name for option in GeometryOptions.declared()]
+    add_options(parser, DetectOptions, only=(*geometry, "model", "min_score", "device"))
