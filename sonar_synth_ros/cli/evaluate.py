@@ -12,7 +12,7 @@ from tqdm import tqdm
 from ..detect import Detector
 from ..errors import SonarError
 from ..evaluation.scenes import read_scenes
-from ..evaluation.scoring import LOWEST_SCORE, Outcome, class_scores
+from ..evaluation.scoring import LOWEST_SCORE, Outcome, class_scores, stray_boxes
 from ..io.files import check_unused, new_folder
 from ..io.labelled import class_name
 from ..io.scored_frames import open_scored_frames
@@ -72,12 +72,15 @@ def run(args: Namespace) -> None:
         f"{len(outcomes)} frames; recall and false boxes at score {options.min_score} and IoU 0.25"
     )
     print(_table(scores))
+    strays = stray_boxes(outcomes, options.min_score)
+    print(f"{strays:.3f} boxes a frame, of any class, touch no labelled object")
     if args.out:
 
         def frame(index: int) -> tuple[str, Ping]:
             return frames.names[index], frames.ping(index)
 
         summary = {"frames": len(outcomes), "min_score": options.min_score, "classes": scores}
+        summary["stray_per_frame"] = strays
         (new_folder(args.out) / "scores.json").write_text(json.dumps(summary, indent=2) + "\n")
         report.plot_precision_recall(outcomes, classes, args.out / "precision_recall.png")
         report.draw_worst_errors(

@@ -77,8 +77,8 @@ def add_target_flag(parser: argparse.ArgumentParser) -> None:
         "--target",
         action="append",
         metavar="NAME[=MESH]",
-        help="a built-in shape, or a class name and its STL, OBJ, PLY or GLB file in metres; "
-        "repeat for more (default: person and tyre)",
+        help="a built-in shape, or a class name and its STL, OBJ, PLY or GLB file, in metres "
+        "unless :mm, :cm or :in follows; repeat for more",
     )
 
 

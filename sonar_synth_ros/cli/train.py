@@ -11,6 +11,8 @@ from ..errors import SonarError
 from ..options import GeometryOptions
 from ..resources import shipped
 from ..style.model import STYLE_NAME
+from ..training import team
+from ..training.loop import Machine
 from ..training.recipe import DetectorRecipe, Labelled, Recipe
 from ..training.style_recipes import RefinerRecipe, StyleBankRecipe, StyleRecipe
 from .flags import given
@@ -20,33 +22,44 @@ Style = TypeVar("Style", bound=StyleRecipe)
 _OVERRIDES = ("preset", "start_from", "steps", "batch", "seed", "style", "method", "topic")
 
 
-def _recipe(kind: type[Kind], args: Namespace) -> Kind:
+def recipe_by_flags(kind: type[Kind], args: Namespace, what: str, name: str | None) -> Kind:
     """The named recipe, with the flags that map straight onto its fields."""
     recipe = kind()
-    if args.recipe is not None:
-        known = {p.stem: p for p in (shipped("config") / "recipes" / args.what).glob("*.yaml")}
-        path = known.get(args.recipe, Path(args.recipe))
+    if name is not None:
+        known = {p.stem: p for p in (shipped("config") / "recipes" / what).glob("*.yaml")}
+        path = known.get(name, Path(name))
         if not path.is_file():
             names = ", ".join(sorted(known))
-            raise SonarError(f"there is no recipe {args.recipe!r}: give a file, or {names}")
+            raise SonarError(f"there is no recipe {name!r}: give a file, or {names}")
         recipe = kind.read(path)
-    simulation = recipe.simulation.changed(targets=args.target, sensor=args.sensor)
+    simulation = recipe.simulation.changed(
+        targets=args.target, sensor=getattr(args, "sensor", None)
+    )
     return recipe.changed(simulation=simulation, **{n: getattr(args, n, None) for n in _OVERRIDES})
 
 
+def labelled_by_flags(
+    recipe: DetectorRecipe, folders: list[str] | None, share: float | None, args: Namespace
+) -> Labelled:
+    return (recipe.labelled or Labelled(folders=tuple(folders or ()))).changed(
+        folders=folders,
+        format=args.format,
+        map=args.map and dict(args.map),
+        classes=args.classes,
+        geometry=given(args, GeometryOptions) or None,
+        share=share,
+    )
+
+
 def _detector_recipe(args: Namespace) -> DetectorRecipe:
-    recipe, geometry = _recipe(DetectorRecipe, args), given(args, GeometryOptions)
+    recipe, geometry = (
+        recipe_by_flags(DetectorRecipe, args, args.what, args.recipe),
+        given(args, GeometryOptions),
+    )
     if args.data or recipe.labelled:
         mixed = (args.target or args.style) and not recipe.labelled
-        labelled = (recipe.labelled or Labelled(folders=args.data)).changed(
-            folders=args.data,
-            format=args.format,
-            map=args.map and dict(args.map),
-            classes=args.classes,
-            geometry=geometry or None,
-            share=0.5 if mixed else None,
-        )
-        return recipe.changed(labelled=labelled)
+        share = 0.5 if mixed else None
+        return recipe.changed(labelled=labelled_by_flags(recipe, args.data, share, args))
     simulated = {"fov", "range_min", "range_max"}
     if args.format or args.map or args.classes or geometry.keys() - simulated:
         raise SonarError("flags about labels and layout need --data")
@@ -59,7 +72,7 @@ def _style_recipe(kind: type[Style], args: Namespace) -> Style:
         named = None if Path(text).exists() else re.fullmatch(f"({STYLE_NAME})=(.+)", text)
         name, source = named.groups() if named else (Path(text).resolve().stem, text)
         styles.setdefault(re.sub(r"[^\w.-]+|^\W+", "_", name), []).append(source)
-    recipe = _recipe(kind, args)
+    recipe = recipe_by_flags(kind, args, args.what, args.recipe)
     return recipe.changed(
         styles=styles or None,
         content=args.content and str(args.content),
@@ -68,16 +81,12 @@ def _style_recipe(kind: type[Style], args: Namespace) -> Style:
     )
 
 
-def run(args: Namespace) -> None:
-    from ..training.loop import Machine
-
-    machine = Machine.choose(args.device or "auto", args.workers, args.save_seconds)
+def _train(args: Namespace, machine: Machine) -> str:
     if args.what == "detector":
         from ..training.detector import train_detector
 
         model = train_detector(_detector_recipe(args), args.out, machine)
-        print(f"wrote {model.folder}, which finds {', '.join(model.classes)}")
-        return
+        return f"wrote {model.folder}, which finds {', '.join(model.classes)}"
     if args.what == "stylebank":
         from ..training.stylebank import train_stylebank
 
@@ -87,4 +96,12 @@ def run(args: Namespace) -> None:
 
         style = train_refiner(_style_recipe(RefinerRecipe, args), args.out, machine)
     uses = (f"--style {style.folder}:{name}" for name in style.styles)
-    print(f"wrote {style.folder}: use it with {' or '.join(uses)}")
+    return f"wrote {style.folder}: use it with {' or '.join(uses)}"
+
+
+def run(args: Namespace) -> None:
+    machine = Machine.choose(args.device or "auto", args.workers, args.save_seconds)
+    with team.joined(machine.device):
+        outcome = _train(args, machine)
+        if team.leads():
+            print(outcome)

@@ -11,12 +11,11 @@ from .flags import add_label_flags, add_options, add_out, add_style_flags, add_t
 Parser = argparse.ArgumentParser
 
 
-def _shared(parser: Parser, presets: str) -> None:
+def add_run_flags(parser: Parser) -> None:
     add_out(parser, "the model's folder; run again to resume", required=True)
     parser.add_argument(
         "--recipe", metavar="NAME|YAML", help="a shipped recipe, or a file; flags override it"
     )
-    parser.add_argument("--preset", help=f"the network: {presets}")
     parser.add_argument("--steps", type=at_least(1), help="training steps")
     parser.add_argument("--batch", type=at_least(1), help="pictures in a step")
     parser.add_argument("--seed", type=at_least(0), help="(default: 0)")
@@ -29,8 +28,13 @@ def _shared(parser: Parser, presets: str) -> None:
     add_options(parser, GeometryOptions)
 
 
+def _shared(parser: Parser, presets: str) -> None:
+    add_run_flags(parser)
+    parser.add_argument("--preset", help=f"the network: {presets}")
+
+
 def _detector(parser: Parser) -> None:
-    _shared(parser, "fast, paper, resnet18 or resnet50")
+    _shared(parser, "fast, accurate, paper, resnet18 or resnet50")
     parser.add_argument("--start-from", metavar="MODEL", help="fine-tune this model")
     add_style_flags(parser)
     parser.add_argument(

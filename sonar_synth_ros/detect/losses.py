@@ -10,7 +10,7 @@ from torchvision.ops import sigmoid_focal_loss
 from .network import FasterRcnn, Regions, box_iou, decode, encode, take
 
 PADDING, IGNORED = 0, -1
-_TRAINING_PROPOSALS, _JITTERED = 12, 3
+_JITTERED = 3
 
 
 def _overlaps(boxes: Tensor, truth: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
@@ -44,7 +44,13 @@ def _first_stage(regions: Regions, truth: Tensor, labels: Tensor) -> dict[str, T
 
 
 def detection_losses(
-    network: FasterRcnn, images: Tensor, outlines: Tensor, labels: Tensor
+    network: FasterRcnn,
+    images: Tensor,
+    outlines: Tensor,
+    labels: Tensor,
+    proposals: int = 12,
+    close_ups: Tensor | None = None,
+    their_labels: Tensor | None = None,
 ) -> dict[str, Tensor]:
     """`outlines` is (batch, objects, 8). `labels` counts classes from 1, and lists them first."""
     regions = network.regions(images)
@@ -54,22 +60,25 @@ def detection_losses(
         slots = torch.arange(_JITTERED, device=labels.device)
         nearby = take(truth, slots % (labels > 0).sum(1, keepdim=True).clamp(min=1))
         jittered = decode(torch.randn_like(nearby) * 0.14, nearby)
-        boxes = torch.cat([network.propose(regions, _TRAINING_PROPOSALS)[0], jittered], 1)
+        boxes = torch.cat([network.propose(regions, proposals)[0], jittered], 1)
         iou, ignored = _overlaps(boxes, truth, labels)
         best, match = iou.max(1)
         positive = best >= 0.45
         counted = positive | ((best < 0.3) & ~ignored)
         # At full weight the jittered boxes would make every score too confident.
-        weights = functional.pad(
-            counted.new_ones(_TRAINING_PROPOSALS).float(), (0, _JITTERED), value=0.3
-        )
+        weights = functional.pad(counted.new_ones(proposals).float(), (0, _JITTERED), value=0.3)
         classes = torch.where(positive, labels.gather(1, match), 0)
         matched = take(outlines, match)
-    logits, offsets, cuts = network.classify(regions, boxes)
+    logits, offsets, cuts, their_logits = network.classify(regions, boxes, close_ups)
     class_errors = functional.cross_entropy(logits.transpose(1, 2), classes, reduction="none")
-    return {
+    losses = {
         **_first_stage(regions, truth, labels),
         "class": 3 * _mean_where(class_errors * weights, counted),
         "box": _box_loss(offsets, encode(matched[..., :4], boxes), best >= 0.3),
         "outline": 0.3 * _box_loss(cuts, matched[..., 4:], positive),
     }
+    if their_labels is not None:
+        losses["close-up"] = 3 * functional.cross_entropy(
+            their_logits, their_labels, ignore_index=IGNORED, label_smoothing=0.02
+        )
+    return losses

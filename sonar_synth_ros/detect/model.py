@@ -28,6 +28,8 @@ class Model:
     """By class, the network's score that is reported as 0.5, so that one `min_score` suits all."""
     sizes: dict[str, tuple[float, float]] = field(default_factory=dict)
     """By class, the shortest and longest that its box can be, in metres."""
+    averaged_close_ups: bool = True
+    """A card without this field is of a network that samples large close-ups without averaging."""
 
     @staticmethod
     def load(name_or_path: str | Path) -> Model:
@@ -47,7 +49,8 @@ class Model:
             thresholds = {name: float(value) for name, value in dict(card["thresholds"]).items()}
             limits = dict(card.get("sizes", ())).items()
             sizes = {name: (float(low), float(high)) for name, (low, high) in limits}
-            described = card["recipe"], card["scores"], thresholds, sizes
+            averaged = bool(card.get("averaged_close_ups"))
+            described = card["recipe"], card["scores"], thresholds, sizes, averaged
             return Model(folder, card["preset"], classes, (height, width), *described)
 
     def chosen(self, names: str | None) -> tuple[str, ...]:

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 from torchvision.models.detection.anchor_utils import AnchorGenerator
 from torchvision.models.detection.faster_rcnn import TwoMLPHead
 from torchvision.models.detection.image_list import ImageList
@@ -16,11 +18,27 @@ from torchvision.ops import roi_align
 from .backbones import Backbone, ResNetPyramid, Slim, ThreeConvolutions
 from .heads import ROI_SIZE, CloseUpHead, Head
 
-_CANDIDATES, PROPOSALS = 160, 20
+_CANDIDATES = 160
 _DISTINCT_IOU, _SECOND_IOU, _VOTING_IOU, _DETECTION_IOU, _CONTAINED = 0.5, 0.7, 0.4, 0.3, 0.7
 _DISTINCT_LEAD, _RUNNER_UP = 2.0, 0.25
 _SECOND_STAGE_SHARE = 0.7
 _MAX_GROWTH = math.log(16)
+
+
+class View(NamedTuple):
+    """One look at the canvas."""
+
+    scale: float = 1
+    mirrored: bool = False
+    proposals: int = 20
+
+
+_VIEWS = {
+    "fast": (View(),),
+    "accurate": (View(2 / 3), View(2 / 3, mirrored=True), View()),
+}
+SAME_WEIGHTS = _VIEWS.keys()
+"""Presets that differ only in how they look at the canvas."""
 
 
 class Regions(NamedTuple):
@@ -31,6 +49,10 @@ class Regions(NamedTuple):
     anchors: Tensor
     objectness: Tensor
     offsets: Tensor
+
+
+def _centred(images: Tensor) -> Tensor:
+    return (images - 64) / 64
 
 
 def _centre_size(boxes: Tensor) -> tuple[Tensor, Tensor]:
@@ -91,9 +113,11 @@ def _suppression(boxes: Tensor, classes: Tensor) -> Tensor:
 class FasterRcnn(nn.Module):
     """Takes canvases (batch, 1, height, width) of 0 to 255, with sides divisible by 32."""
 
-    def __init__(self, backbone: Backbone, head: Head, classes: int) -> None:
+    def __init__(
+        self, backbone: Backbone, head: Head, classes: int, views: Sequence[View] = (View(),)
+    ) -> None:
         super().__init__()
-        self.backbone = backbone
+        self.backbone, self.views = backbone, views
         single = len(backbone.strides) == 1
         sizes = [(16, 32, 64, 128) if single else (2 * s, 3 * s, 5 * s) for s in backbone.strides]
         self.anchor_generator = AnchorGenerator(tuple(sizes), ((0.5, 1.0, 2.0),) * len(sizes))
@@ -108,7 +132,7 @@ class FasterRcnn(nn.Module):
         nn.init.zeros_(self.predictor.bias)
 
     def regions(self, images: Tensor) -> Regions:
-        pixels = (images - 64) / 64
+        pixels = _centred(images)
         features = self.backbone(pixels)
         objectness, offsets = (
             torch.cat([each.permute(0, 2, 3, 1).flatten(1) for each in levels], 1).float()
@@ -136,8 +160,10 @@ class FasterRcnn(nn.Module):
         best = (scores + lead).topk(count).indices
         return take(boxes, best), scores.gather(1, best)
 
-    def classify(self, regions: Regions, boxes: Tensor) -> tuple[Tensor, ...]:
-        """The second stage: class logits, box offsets and corner cuts for each box."""
+    def classify(
+        self, regions: Regions, boxes: Tensor, close_ups: Tensor | None = None
+    ) -> tuple[Tensor, ...]:
+        """The second stage: each box's class logits, offsets and corner cuts; close-ups' logits."""
         batch, count, _ = boxes.shape
         image = torch.arange(batch, device=boxes.device, dtype=boxes.dtype)
         rois = torch.cat([image[:, None, None].expand(-1, count, 1), boxes], -1).flatten(0, 1)
@@ -150,23 +176,45 @@ class FasterRcnn(nn.Module):
         side = ((rois[:, 3] - rois[:, 1]) * (rois[:, 4] - rois[:, 2])).sqrt()[:, None, None, None]
         for level, stride in zip(coarser, strides[1:], strict=True):
             pooled = torch.where(side > 4 * stride, level, pooled)
-        vectors = self.head(pooled, regions.pixels, rois)
-        outputs = self.predictor(vectors).float().unflatten(0, (batch, count))
-        logits, offsets, cuts = outputs.split(self._outputs, -1)
-        return logits, offsets * 0.2, cuts * 0.2 + 0.3
+        extra = None if close_ups is None else _centred(close_ups)
+        outputs = self.predictor(self.head(pooled, regions.pixels, rois, extra)).float()
+        of_boxes = outputs[: batch * count].unflatten(0, (batch, count))
+        logits, offsets, cuts = of_boxes.split(self._outputs, -1)
+        return logits, offsets * 0.2, cuts * 0.2 + 0.3, outputs[batch * count :, : logits.shape[2]]
+
+    def _sightings(self, images: Tensor, view: View) -> tuple[Tensor, ...]:
+        """Boxes in the pixels of `images`, corner cuts, class logits, and objectness."""
+        width = images.shape[3]
+        if view.scale != 1:
+            size = [round(side * view.scale / 32) * 32 for side in images.shape[2:]]
+            images = functional.interpolate(images, size, mode="bilinear")
+        shrunk = width / images.shape[3]
+        regions = self.regions(images.flip(3) if view.mirrored else images)
+        proposals, objectness = self.propose(regions, view.proposals, seconds=True)
+        logits, offsets, cuts, _ = self.classify(regions, proposals)
+        boxes = decode(offsets, proposals) * shrunk
+        if view.mirrored:
+            x0, y0, x1, y1 = boxes.unbind(-1)
+            boxes = torch.stack([width - x1, y0, width - x0, y1], -1)
+            cuts = cuts.unflatten(-1, (2, 2)).flip(-1).flatten(-2)
+        return boxes, cuts, logits, objectness.sigmoid() + 1e-6
 
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Outlines (box and corner cuts), scores and class indices. A suppressed row scores 0."""
-        regions = self.regions(images)
-        proposals, objectness = self.propose(regions, PROPOSALS, seconds=True)
-        logits, offsets, cuts = self.classify(regions, proposals)
-        boxes, likely = decode(offsets, proposals), objectness.sigmoid() + 1e-6
-        # Views of one object vote on its class, and both stages must agree.
+        sightings = zip(*(self._sightings(images, view) for view in self.views), strict=True)
+        boxes, cuts, logits, likely = (torch.cat(parts, 1) for parts in sightings)
+        # Sightings of one object vote on its class, and both stages must agree.
         votes = (box_iou(boxes, boxes) > _VOTING_IOU) * likely[:, None]
-        odds = (votes @ logits / votes.sum(-1, keepdim=True)).softmax(-1)[..., 1:]
+        if len(self.views) > 1:
+            by_view = votes.split([view.proposals for view in self.views], -1)
+            support = torch.stack([each.amax(-1) for each in by_view]).mean(0)
+            likely = likely * support / votes.amax(-1)
+        odds = ((votes[..., None] * logits[:, None]).sum(2) / votes.sum(-1, True)).softmax(-1)[
+            ..., 1:
+        ]
         scores = odds**_SECOND_STAGE_SHARE * likely[..., None] ** (1 - _SECOND_STAGE_SHARE)
         kinds = scores.shape[-1]
-        scores, order = scores.flatten(1).topk(PROPOSALS * min(kinds, 2))
+        scores, order = scores.flatten(1).topk(boxes.shape[1] * min(kinds, 2))
         outlines, classes = (
             take(torch.cat([boxes, cuts.clamp(0, 1)], -1), order // kinds),
             order % kinds,
@@ -174,10 +222,14 @@ class FasterRcnn(nn.Module):
         return outlines, scores * _suppression(outlines[..., :4], classes), classes
 
 
-def build_network(preset: str, classes: int, *, imagenet: bool = False) -> FasterRcnn:
+def build_network(
+    preset: str, classes: int, *, imagenet: bool = False, averaged_close_ups: bool = True
+) -> FasterRcnn:
     """`imagenet` downloads a ResNet's pretrained weights; the other presets have none."""
-    if preset == "fast":
-        return FasterRcnn(Slim(), CloseUpHead(Slim.channels, 160), classes)
+    if preset in _VIEWS:
+        return FasterRcnn(
+            Slim(), CloseUpHead(Slim.channels, 160, averaged_close_ups), classes, _VIEWS[preset]
+        )
     if preset == "paper":
         inputs = ThreeConvolutions.channels * ROI_SIZE**2
         layers = nn.Sequential(nn.Flatten(), nn.Linear(inputs, 200), nn.ReLU())

@@ -10,12 +10,14 @@ from .network import FasterRcnn, build_network
 
 
 def load_network(model: Model) -> FasterRcnn:
-    return load_weights(build_network(model.preset, len(model.classes)), model.folder)
+    averaged = model.averaged_close_ups
+    network = build_network(model.preset, len(model.classes), averaged_close_ups=averaged)
+    return load_weights(network, model.folder)
 
 
-def save_network(network: FasterRcnn, model: Model) -> None:
+def save_network(network: FasterRcnn, model: Model, *, half: bool = False) -> None:
     """Write the weights, then export the graph from them."""
-    save_weights(network, model.folder)
+    save_weights(network, model.folder, half=half)
     export_graph(
         load_network(model),
         torch.zeros(1, 1, *model.canvas),

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..sonar import Annotation, Detection
+from ..sonar.annotation import box_iou, shared_area
 from .metrics import Matches, average_precision, interval, match, object_count
 
 IOUS = (0.25, 0.5)
@@ -23,6 +24,24 @@ class Outcome:
 
 def matches(outcomes: Sequence[Outcome], label: str, iou: float) -> list[Matches]:
     return [match(outcome.detections, outcome.truth, label, iou) for outcome in outcomes]
+
+
+def stray_boxes(outcomes: Sequence[Outcome], min_score: float) -> float:
+    """Boxes a frame, of any class, that touch no labelled object of any class."""
+    return sum(
+        found.score >= min_score and not any(shared_area(found.box, a.box) for a in outcome.truth)
+        for outcome in outcomes
+        for found in outcome.detections
+    ) / len(outcomes)
+
+
+def as_one_class(outcome: Outcome, label: str) -> Outcome:
+    """Of boxes that overlap, the best stays."""
+    kept: list[Detection] = []
+    for found in sorted(outcome.detections, key=lambda each: -each.score):
+        if all(box_iou(found.box, other.box) < 0.5 for other in kept):
+            kept.append(replace(found, label=label))
+    return Outcome(kept, [replace(each, label=label) for each in outcome.truth])
 
 
 def class_scores(

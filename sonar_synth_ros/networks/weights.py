@@ -25,8 +25,10 @@ def load_weights(network: Network, folder: Path) -> Network:
     return network.eval()
 
 
-def save_weights(network: torch.nn.Module, folder: Path) -> None:
+def save_weights(network: torch.nn.Module, folder: Path, *, half: bool = False) -> None:
     state = {name: value.cpu().contiguous() for name, value in network.state_dict().items()}
+    if half:  # Normalisation's statistics need the full range.
+        state = {name: value.half() if value.ndim > 1 else value for name, value in state.items()}
     save_file(state, folder / WEIGHTS)
 
 

@@ -28,15 +28,23 @@ class SimConfig(Settings):
     strays_per_scene: tuple[Count, Count] = (0, 2)
     target_span: tuple[Span, Span] = (0.08, 0.45)
     """Unless the range is fixed, it is chosen so that a target is this share of it."""
+    spans: dict[str, tuple[Span, Span]] = Field(default_factory=dict)
+    """By class, in place of `target_span`."""
+    any_size: bool = False
+    """Resize a scene's further targets to suit its range, so that every class meets every other."""
+    side_scan_share: Share = 0.0
+    """Of scenes, drawn as side-scan tiles."""
     empty_share: Share = 0.08
     mid_water_share: Share = 0.2
     faint_share: Share = 0.0
     """Of targets, as at the edge of the vertical beam."""
     wall_share: Share = 0.35
-    fov: float | None = Field(None, ge=25, le=130)
+    fov: float | None = Field(None, ge=10, le=170)
     beams: int | None = Field(None, ge=16, le=2048)
     bins: int | None = Field(None, ge=32, le=8192)
     range: tuple[float, float] | None = None
+    near_share: float | None = Field(None, ge=0, lt=1)
+    """Unless the range is fixed: its near end, as a share of its far end."""
 
     @model_validator(mode="after")
     def _ordered(self) -> SimConfig:
@@ -45,7 +53,7 @@ class SimConfig(Settings):
         if unknown := self.clutter.keys() - SHAPES.keys():
             raise ValueError(f"clutter {unknown.pop()} is not one of {', '.join(SHAPES)}")
         counts = self.targets_per_scene, self.clutter_per_scene, self.strays_per_scene
-        for low, high in (*counts, self.target_span):
+        for low, high in (*counts, self.target_span, *self.spans.values()):
             if low > high:
                 raise ValueError(f"the pair [{low}, {high}] must not fall")
         return self

@@ -28,6 +28,8 @@ class Echoes:
     """Each target in view, and by how much its mean power passes half of what overlays it."""
     foreground: np.ndarray
     """The cells in which any body echoes."""
+    shade: np.ndarray
+    """The share of the floor's echo that bodies leave."""
 
     def annotations(self, receiver: Receiver) -> list[Annotation]:
         """A target mostly out of sight, or drowned by noise and other echoes, is difficult."""
@@ -49,10 +51,10 @@ def hear(scene: Scene, sensor: Sensor) -> Echoes:
     # The renderer needs one face at least: this one has no area.
     mesh = Mesh.joined([body.mesh for body in bodies] or [cuboid(0)])
     face_counts = [len(body.mesh.faces) for body in bodies] or [len(mesh.faces)]
-    materials = [[*body.material, body.label is not None] for body in bodies] or [[0.0] * 10]
+    materials = [[*body.material, body.label is not None] for body in bodies] or [[0.0] * 13]
     # Wide beams are rendered as several slices each.
     slices = math.ceil(_MIN_SLICES / sensor.beams)
-    power, owner, tally = raster.render(
+    power, owner, shade, tally = raster.render(
         sensor.to_own_frame(mesh.vertices),
         mesh.faces,
         mesh.gain,
@@ -86,4 +88,4 @@ def hear(scene: Scene, sensor: Sensor) -> Echoes:
         # Speckle averages out over many cells, so a small target must be louder to show.
         plain = own / max(1, math.sqrt(_CELLS_TO_SHOW / cells))
         targets.append((found, plain - (power[mask].mean() - own) / 2))
-    return Echoes(power, targets, owner > 0)
+    return Echoes(power, targets, owner > 0, shade[slices // 2 :: slices].T)

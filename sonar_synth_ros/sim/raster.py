@@ -23,6 +23,7 @@ _LIT = 0.03
 
 # Columns of the tally kept for each body.
 COVERED, SEEN, ENERGY = 0, 1, 2
+_RIM, _FAR_WALL, _LEAK, _IS_TARGET = range(9, 13)
 
 
 @_inlined
@@ -127,14 +128,15 @@ def render(
     pattern: np.ndarray,
     beams: int,
     bins: int,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Noise-free power and the owning body (from 1), both beams by bins, and each body's tally.
+) -> tuple[np.ndarray, ...]:
+    """Noise-free power, the owning body (from 1) and shade, beams by bins; and each body's tally.
 
     `vertices` are in the sonar's frame. A row of `materials` is a `Material`; the last column
     says whether the body is a target, since a target owns the cells that it shares with clutter.
     """
     echo = np.zeros((beams, bins), np.float32)
     owner = np.zeros((beams, bins), np.uint8)
+    shade = np.ones((beams, bins), np.float32)
     tally = np.zeros((len(materials), 3))
     starts, listed = _faces_by_beam(vertices, faces, fov, beams)
     rays = len(pattern)
@@ -142,7 +144,7 @@ def render(
     tangents = np.arange(rays) * ray_step - reach
     secants = np.sqrt(1 + tangents * tangents)
     bin_size = (window[1] - window[0]) / bins
-    depth, spread = np.empty(rays), np.empty(rays)
+    depth, back, spread = np.empty(rays), np.empty(rays), np.empty(rays)
     nearest_face, last_body = np.empty(rays, np.int64), np.empty(rays, np.int64)
     horizon, ringing = np.empty(bins), np.empty(bins, np.float32)
     ringing_decay = math.exp(-12 / bins)
@@ -168,6 +170,10 @@ def render(
                 if last_body[ray] != face_body[face]:
                     last_body[ray] = face_body[face]
                     tally[face_body[face], COVERED] += 1
+                if depth[ray] < _FAR and face_body[nearest_face[ray]] == face_body[face]:
+                    back[ray] = max(back[ray], distance)
+                elif distance < depth[ray]:
+                    back[ray] = distance
                 if distance < depth[ray]:
                     depth[ray], nearest_face[ray] = distance, face
                     along = (s1 - s0) + tangents[ray] * (t1 - t0)
@@ -194,13 +200,16 @@ def render(
             if hidden or abs(tangent) >= reach:
                 continue
             ray = int((tangent + reach) / ray_step + 0.5)
-            if depth[ray] < distance:
+            lit = materials[face_body[nearest_face[ray]], _LEAK] if depth[ray] < distance else 1.0
+            shade[beam, index] = lit
+            if lit * floor_gain == 0:
                 continue
             grazing = min(distance * rise / (1 + tangent * tangent) / bin_size, 1.0)
             patch = layer_at(tiles, placement, 1, x, y) + layer_at(tiles, placement, 2, x, y)
-            line[index] = floor_gain * pattern[ray] * grazing * grazing * math.exp(min(patch, 4.0))
+            lit *= pattern[ray] * grazing * grazing
+            line[index] = floor_gain * lit * math.exp(min(patch, 4.0))
 
-        ringing[:] = 0
+        ringing[:], last_facing = 0, 0.0
         for ray in range(rays):
             distance = depth[ray]
             if distance >= window[1]:
@@ -214,15 +223,27 @@ def render(
             facing = _incidence(vertices, faces, face, s * cos, -s * sin, t) / distance
             x, y = position[0] + s * out[0] + t * up[0], position[1] + s * out[1] + t * up[1]
             z = position[2] + s * out[2] + t * up[2]
-            diffuse, falloff, glint, sharpness, mottle, cells, rings, inner, delay, is_target = (
-                materials[body]
-            )
+            diffuse, falloff, glint, sharpness, mottle, cells, rings, inner, delay = materials[
+                body, :9
+            ]
             blotch = _texel(tiles, 2, (x + 0.6 * z) * cells, (y + 0.8 * z) * cells)
             strength = diffuse * facing**falloff + glint * math.exp(sharpness * (facing - 1))
-            strength *= face_gain[face] * pattern[ray] * math.exp(mottle * min(blotch, 2.5))
+            heard = pattern[ray] * math.exp(mottle * min(blotch, 2.5))
+            strength *= face_gain[face] * heard
             energy = strength * distance * ray_step / (secants[ray] ** 2 * bin_size)
             half = spread[ray] / bin_size / 2
             _deposit(line, middle - half, middle + half, energy)
+            if materials[body, _RIM] > 0 and 0 < ray < rays - 1:
+                # An edge is where the surface ends or folds.
+                step = max(depth[ray - 1], depth[ray + 1]) - distance
+                if step > 3 * (spread[ray] + bin_size) or abs(facing - last_facing) > 0.4:
+                    rim = materials[body, _RIM] * math.sqrt(face_gain[face]) * heard
+                    _deposit(line, middle, middle, rim)
+                    tally[body, ENERGY] += rim
+            last_facing = facing
+            if materials[body, _FAR_WALL] > 0:
+                late = (back[ray] - window[0]) / bin_size
+                _deposit(line, late - half, late + half, energy * materials[body, _FAR_WALL])
             ringing[int(middle)] += energy * rings
             if inner > 0:
                 late = middle + delay / bin_size
@@ -234,15 +255,16 @@ def render(
             tally[body, SEEN] += 1
             tally[body, ENERGY] += energy
             if pattern[ray] > _LIT:
-                for index in range(max(0, int(middle - half)), min(bins, int(middle + half) + 1)):
-                    if is_target or owner[beam, index] == 0:
+                end = (back[ray] - window[0]) / bin_size if materials[body, _FAR_WALL] else middle
+                for index in range(max(0, int(middle - half)), min(bins, int(end + half) + 1)):
+                    if materials[body, _IS_TARGET] or owner[beam, index] == 0:
                         owner[beam, index] = body + 1
 
         tail = 0.0
         for index in range(bins if ringing.any() else 0):
             tail = tail * ringing_decay + ringing[index] * (1 - ringing_decay)
             line[index] += tail
-    return echo, owner, tally
+    return echo, owner, shade, tally
 
 
 @_inlined

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -36,6 +36,15 @@ def _noise_floor(rng: Generator, bins: int, beams: int) -> np.ndarray:
         streak = _bump(bins, rng.uniform(0, 1), log_uniform(rng, 0.05, 1))
         rows.append(streak * decibels(rng, -2, 10))
         columns.append(_bump(beams, rng.uniform(0, 1), log_uniform(rng, 0.003, 0.04)))
+    if chance(rng, 0.3):  # The surface and floor, heard through side lobes from one range on.
+        beyond = np.linspace(0, 1, bins) - rng.uniform(0.1, 0.65)
+        onset = np.clip(beyond / log_uniform(rng, 0.005, 0.05), 0, 1)
+        fading = 1 + rng.uniform(0, 5) * np.exp(-np.abs(beyond) / log_uniform(rng, 0.02, 0.2))
+        level = onset * fading * decibels(rng, -3, 10)
+        for _ in range(3):
+            bands = _wobble(rng, bins, round(log_uniform(rng, 15, 200)))
+            rows.append(level * np.exp(rng.uniform(0.1, 0.9) * bands) / 3)
+            columns.append(np.exp(rng.uniform(0.1, 0.9) * _wobble(rng, beams, 7)))
     # Tails are cut, since subnormal numbers are slow.
     factors = (np.array(parts, np.float32) for parts in (rows, columns))
     rows_matrix, columns_matrix = (np.where(each > 1e-6, each, 0) for each in factors)
@@ -83,15 +92,33 @@ class Receiver:
             defocus=out_of_focus[:, None].astype(np.float32) if chance(rng, 0.25) else None,
             defocus_beams=2 * round(beams * rng.uniform(0.01, 0.045)) + 1,
             side_lobes=decibels(rng, -32, -11),
-            near_lobes=decibels(rng, -28, -10),
+            near_lobes=decibels(rng, -28, -8),
             ghost=decibels(rng, -28, -12) if chance(rng, 0.4) else 0.0,
             ghost_delay=1 + int(bins * rng.uniform(0.02, 0.4)),
             motes=log_uniform(rng, 3, 300) if chance(rng, 0.4) else 0.0,
-            speckle=rng.uniform(0.5, 1.1),
+            speckle=rng.uniform(0.5, 1.1) if chance(rng, 0.88) else rng.uniform(0.1, 0.5),
             speckle_size=(max(1, rng.uniform(0.5, 1.6)), max(1, rng.uniform(0.5, 1.6))),
             dynamic_range_db=rng.uniform(32, 65) if logarithmic else None,
             gamma=rng.uniform(0.8, 1.4) if logarithmic else rng.uniform(0.25, 0.6),
-            brightness=rng.uniform(0.6, 1.15),
+            brightness=rng.uniform(0.6, 1.35),
+        )
+
+    def for_side_scan(self, rng: Generator) -> Receiver:
+        """One narrow beam, swept along: no arcs or stripes, harsh speckle, and grit that glints."""
+        return replace(
+            self,
+            noise_floor=np.full_like(self.noise_floor, self.noise),
+            gain=self.gain.mean(axis=1, keepdims=True) * np.ones_like(self.gain),
+            blur=(log_uniform(rng, 0.4, 1.3), log_uniform(rng, 0.4, 0.9)),
+            defocus=None,
+            side_lobes=0.0,
+            near_lobes=0.0,
+            ghost=0.0,
+            motes=log_uniform(rng, 20, 1500),
+            speckle=rng.uniform(0.7, 1.3),
+            dynamic_range_db=None,
+            gamma=rng.uniform(0.35, 0.7),
+            brightness=log_uniform(rng, 0.9, 2.2),
         )
 
     def masking(self, power: np.ndarray, box: Box) -> float:
@@ -102,21 +129,25 @@ class Receiver:
         ghost = 2 * self.ghost * earlier.sum() / ((y1 - y0) * (x1 - x0))
         return float(noise + ghost + self.side_lobes * power[y0:y1].mean())
 
+    def spread(self, power: np.ndarray) -> np.ndarray:
+        """Echoes as the beams blur and repeat them."""
+        power = cv2.GaussianBlur(power, (0, 0), self.blur[0], sigmaY=self.blur[1])
+        if self.defocus is not None:
+            power += self.defocus * (cv2.blur(power, (self.defocus_beams, 1)) - power)
+        lobes = cv2.blur(power, (power.shape[1] // 16 * 2 + 1, 1))
+        power[self.ghost_delay :] += self.ghost * (power + lobes)[: -self.ghost_delay]
+        power += self.near_lobes * lobes + self.side_lobes * power.mean(axis=1, keepdims=True)
+        return power
+
     def record(self, rng: Generator, power: np.ndarray) -> np.ndarray:
         """The 8-bit picture of these echoes, with fresh speckle."""
         bins, beams = power.shape
         power = power * self.gain
         motes = rng.poisson(self.motes)
         power[rng.integers(bins, size=motes), rng.integers(beams, size=motes)] += (
-            self.noise * rng.lognormal(3, 1, motes)
-        )
-        power = cv2.GaussianBlur(power, (0, 0), self.blur[0], sigmaY=self.blur[1])
-        if self.defocus is not None:
-            power += self.defocus * (cv2.blur(power, (self.defocus_beams, 1)) - power)
-        lobes = cv2.blur(power, (beams // 16 * 2 + 1, 1))
-        power[self.ghost_delay :] += self.ghost * (power + lobes)[: -self.ghost_delay]
-        power += self.near_lobes * lobes + self.side_lobes * power.mean(axis=1, keepdims=True)
-        power += self.noise_floor
+            self.noise + float(power[::8, ::8].mean()) / 4
+        ) * rng.lognormal(3, 1, motes)
+        power = self.spread(power) + self.noise_floor
 
         coarse = round(bins / self.speckle_size[1]), round(beams / self.speckle_size[0])
         speckle = cv2.resize(rng.standard_exponential(coarse, np.float32), (beams, bins))

@@ -6,7 +6,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -14,10 +13,11 @@ from numpy.random import Generator
 from .config import SimConfig
 from .draws import chance, decibels, log_uniform
 from .floor import Floor
+from .material import Material
 from .mesh import Mesh, cuboid
 from .raster import layer_at
 from .sensor import Sensor
-from .shapes import SHAPES
+from .shapes import KINDS_OF, SHAPES
 from .targets import Target
 
 _CLUTTER_VARIANTS = 1000
@@ -27,36 +27,8 @@ _CLUTTER_WEIGHTS = {
     "rope": 1, "sphere": 1, "valve": 1, "plate": 1, "frame": 1, "piling": 1, "weed": 1, "fish": 1,
 }  # fmt: skip
 _SPRAWLING = ("chain", "rope", "pipe", "rubble", "fish", "driftwood")
-
-
-class Material(NamedTuple):
-    diffuse: float
-    falloff: float
-    """The power of the cosine of incidence."""
-    glint: float
-    glint_sharpness: float
-    mottle: float
-    mottle_cells: float
-    """Texture cells a metre."""
-    ringing: float
-    """The share of the echo that trails off behind."""
-    inner_echo: float
-    inner_delay: float
-
-    @staticmethod
-    def random(rng: Generator, size: float, loudest_db: float) -> Material:
-        diffuse = decibels(rng, -6, loudest_db)
-        return Material(
-            diffuse=diffuse,
-            falloff=rng.uniform(0.2, 2),
-            glint=diffuse * decibels(rng, -8, 10),
-            glint_sharpness=log_uniform(rng, 6, 60),
-            mottle=rng.uniform(0.1, 1.2),
-            mottle_cells=log_uniform(rng, 12, 60) / size,
-            ringing=decibels(rng, -16, -4) if chance(rng, 0.25) else 0.0,
-            inner_echo=decibels(rng, -18, -4) if chance(rng, 0.35) else 0.0,
-            inner_delay=size * rng.uniform(0.05, 0.35),
-        )
+# Thin and intricate shapes are drawn larger than solid ones, or little of them would show.
+_USUAL_SPAN = {"chain": 2.0, "plane": 1.4, "boat": 1.4, "propeller": 1.25}
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +49,14 @@ def _clutter_mesh(shape: str, variant: int) -> Mesh:
     return mesh.grounded().scaled(1 / mesh.extent.max())
 
 
+def span_of(rng: Generator, config: SimConfig, target: Target) -> float:
+    """A target's length, as a share of the range."""
+    if target.label in config.spans:
+        return log_uniform(rng, *config.spans[target.label])
+    span = log_uniform(rng, *config.target_span)
+    return max(span, min(span * _USUAL_SPAN.get(target.kind, 1), 0.6))
+
+
 @dataclass
 class Scene:
     floor: Floor
@@ -95,9 +75,13 @@ class Scene:
     ) -> None:
         """Put a mesh in view and clear of the others, if there is room."""
         mesh = mesh.turned(yaw=rng.uniform(0, 2 * math.pi)).grounded()
+        mid_water = mid_water and not sensor.side_scan
         extent = mesh.extent
         radius, tries = float(extent[:2].max() / 2), 40
-        ground_range = rng.uniform(0.7 * sensor.window[0], sensor.window[1], tries)
+        nearest, farthest = np.sqrt(
+            np.maximum(np.square(sensor.window) - sensor.position[2] ** 2, 0)
+        )
+        ground_range = rng.uniform(nearest, sensor.window[1] if mid_water else farthest, tries)
         bearing = rng.uniform(-0.5, 0.5, tries) * sensor.fov
         if chance(rng, 0.12):  # Cut by the edge of the fan.
             bearing = np.sign(bearing) * (
@@ -121,13 +105,9 @@ class Scene:
         x, y, _ = centres[choice]
         sunk = extent[2] * rng.uniform(0, 0.4 if shape in ("rock", "rubble") else 0.12)
         z = layer_at(self.floor.tiles, self.floor.placement, 0, x, y) + lift[choice] - sunk
-        material = Material.random(rng, extent.max(), 12 if label else 16)
+        material = Material.random(rng, shape, extent.max(), 12 if label else 16)
         if faint:
-            mesh = mesh.brightened(decibels(rng, -22, -8))
-        if shape == "person":  # Flesh damps sound, where hard and hollow things ring.
-            material = material._replace(
-                ringing=material.ringing / 4, inner_echo=material.inner_echo / 4
-            )
+            material = material.dimmed(decibels(rng, -22, -8))
         self.bodies.append(
             Body(shape, label, mesh.moved((x, y, z)), material, centres[choice], radius)
         )
@@ -143,18 +123,23 @@ class Scene:
         """Fill one view. Further targets join `first` where their size suits the range."""
         count = int(rng.integers(*config.targets_per_scene, endpoint=True))
         for index in range(count if first else 0):
-            alike = first if chance(rng, 0.5) else None
+            alike = first if not config.any_size and chance(rng, 0.5) else None
             target = alike[0] if alike else targets[int(rng.integers(len(targets)))]
             target, mesh = first if first and index == 0 else (target, target.shape(rng))
-            if index == 0 or config.target_span[0] <= mesh.extent.max() / sensor.length <= 0.6:
+            if index and config.any_size:
+                mesh = mesh.scaled(span_of(rng, config, target) * sensor.length / mesh.extent.max())
+            span = mesh.extent.max() / sensor.length
+            if index == 0 or config.any_size or config.target_span[0] <= span <= 0.6:
                 mid_water = chance(rng, config.mid_water_share)
                 faint = bool(config.faint_share) and chance(rng, config.faint_share)
-                name = target.label
-                self.place(rng, sensor, mesh, name, name, mid_water=mid_water or faint, faint=faint)
+                named = target.kind, target.label
+                self.place(rng, sensor, mesh, *named, mid_water=mid_water or faint, faint=faint)
 
-        taken = {target.shape for target in targets}
+        taken = {
+            each for target in targets for each in (target.kind, *KINDS_OF.get(target.kind, ()))
+        }
         odds = {**_CLUTTER_WEIGHTS, **config.clutter}
-        shapes = [shape for shape in odds if odds[shape] and SHAPES[shape] not in taken]
+        shapes = [shape for shape in odds if odds[shape] and shape not in taken]
         weights = np.array([odds[shape] for shape in shapes])
         count = int(rng.integers(*config.clutter_per_scene, endpoint=True)) if shapes else 0
         for shape in rng.choice(shapes, count, p=weights / weights.sum()) if count else ():
@@ -173,5 +158,5 @@ class Scene:
         height = sensor.position[2] * log_uniform(rng, 0.1, 1.5)
         wall = cuboid((0.02 * sensor.length, 4 * sensor.window[1], height))
         wall = wall.moved((distance + 0.01 * sensor.length, 0, -0.02 * sensor.length))
-        material = Material.random(rng, 0.3 * sensor.length, 20)
+        material = Material.random(rng, "wall", 0.3 * sensor.length, 20)
         self.bodies.append(Body("wall", None, wall.turned(yaw=facing), material, normal * 1e6, 0))

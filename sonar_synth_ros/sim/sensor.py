@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from numpy.random import Generator
 
-from ..sonar import PolarGeometry
+from ..sonar import PlainGeometry, PolarGeometry
 from .config import SimConfig
 from .draws import chance, decibels, log_uniform
 from .mesh import rotation
@@ -33,16 +33,20 @@ class Sensor:
     position: tuple[float, float, float]
     tilt: float
     roll: float
+    side_scan: bool = False
 
     @staticmethod
-    def random(rng: Generator, config: SimConfig, target_size: float) -> Sensor:
-        """A sonar, and a view of the floor, to suit a target of this size."""
+    def random(rng: Generator, config: SimConfig, length: float) -> Sensor:
+        """A sonar, and a view of the floor, whose range spans `length` unless it is fixed."""
+        if config.side_scan_share and chance(rng, config.side_scan_share):
+            return Sensor._side_scan(rng, length)
         fov = config.fov or (rng.uniform(25, 45) if chance(rng, 0.4) else rng.uniform(45, 130))
         beams = config.beams or int(
             rng.choice((96, 128, 128, 256) if fov < 45 else (256, 256, 512))
         )
-        length = target_size / log_uniform(rng, *config.target_span)
         near = length * (rng.uniform(0.05, 0.5) if fov < 45 else rng.uniform(0, 0.1))
+        if config.near_share is not None:
+            near = length * config.near_share / (1 - config.near_share)
         window = config.range or (near, near + length)
         aperture = math.radians(rng.uniform(12, 26))
         grazing = math.radians(log_uniform(rng, 9, 42))
@@ -60,12 +64,33 @@ class Sensor:
             roll=rng.normal(0, 0.03),
         )
 
+    @staticmethod
+    def _side_scan(rng: Generator, length: float) -> Sensor:
+        """A square tile, seen from so far that its beams are all but parallel."""
+        side, distance = int(rng.integers(220, 400)), 4 * length
+        grazing = math.radians(log_uniform(rng, 12, 45))
+        return Sensor(
+            fov=length / distance,
+            beams=side,
+            bins=side,
+            window=(distance - length / 2, distance + length / 2),
+            aperture=math.radians(20),
+            flatness=4,
+            skirt=0.01,
+            position=(0.0, 0.0, distance * math.sin(grazing)),
+            tilt=grazing,
+            roll=0,
+            side_scan=True,
+        )
+
     @property
     def length(self) -> float:
         return self.window[1] - self.window[0]
 
     @property
-    def geometry(self) -> PolarGeometry:
+    def geometry(self) -> PolarGeometry | PlainGeometry:
+        if self.side_scan:
+            return PlainGeometry((self.bins, self.beams), "top", self.window)
         return PolarGeometry.even((self.bins, self.beams), fov=self.fov, window=self.window)
 
     @cached_property

@@ -8,6 +8,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.random import Generator
 
+from .craft import boat, plane
 from .draws import chance, log_uniform
 from .mesh import Mesh, ball, cuboid, cylinder, lathe, skin, tube
 from .person import person
@@ -42,12 +43,12 @@ def tyre(rng: Generator) -> Mesh:
 
 
 def _lying_or_upright(rng: Generator, mesh: Mesh) -> Mesh:
-    return mesh if chance(rng, 0.3) else mesh.turned(pitch=_QUARTER + rng.normal(0, 0.05))
+    return mesh if chance(rng, 0.15) else mesh.turned(pitch=_QUARTER + rng.normal(0, 0.05))
 
 
 def can(rng: Generator) -> Mesh:
     radius = log_uniform(rng, 0.03, 0.3)
-    height = radius * rng.uniform(2.4, 7)
+    height = radius * rng.uniform(2.6, 5.5)
     ribs = [
         lathe([(radius, z), (1.06 * radius, z + 0.05 * radius), (radius, z + 0.1 * radius)])
         for z in np.linspace(0, height, rng.integers(0, 6))
@@ -61,6 +62,11 @@ def bottle(rng: Generator) -> Mesh:
     profile = [(0, 0), (radius, 0), (radius, shoulder), (neck, shoulder + 0.13), (neck, 1), (0, 1)]
     mesh = lathe(profile).scaled((rng.uniform(0.55, 1), 1, 1)).scaled(rng.uniform(0.2, 0.35))
     return _lying_or_upright(rng, mesh)
+
+
+def vessel(rng: Generator) -> Mesh:
+    """The class `cylinder`: a barrel, a can or a bottle."""
+    return can(rng) if chance(rng, 0.55) else bottle(rng)
 
 
 def box(rng: Generator) -> Mesh:
@@ -103,14 +109,20 @@ def rope(rng: Generator) -> Mesh:
 
 
 def chain(rng: Generator) -> Mesh:
-    path, heading = _wander(rng, int(rng.integers(12, 70)), rng.uniform(0.08, 0.6))
-    angles = np.linspace(0, 2 * np.pi, 5)
-    link = lathe(np.c_[0.4 + 0.15 * np.cos(angles), 0.15 * np.sin(angles)], 8).scaled((1.4, 1, 1))
-    links = (
-        link.turned(index * _QUARTER + rng.normal(0.7, 0.3), 0, yaw).moved(point)
-        for index, (point, yaw) in enumerate(zip(path, heading, strict=True))
-    )
-    return Mesh.joined(links).scaled(log_uniform(rng, 0.03, 0.12))
+    """Laid out, or dropped in loops."""
+    count = round(log_uniform(rng, 18, 150))
+    path, heading = _wander(rng, count, rng.uniform(0.08, 0.5))
+    angles = np.linspace(0, 2 * np.pi, 4)
+    link = lathe(np.c_[0.4 + 0.18 * np.cos(angles), 0.18 * np.sin(angles)], 6).scaled((1.4, 1, 1))
+    x, y, z = link.vertices.T
+    # As complex numbers: each link rolls about its length, then turns along the path.
+    rolled = (y + 1j * z) * np.exp(1j * rng.normal(np.arange(count) * _QUARTER + 0.7, 0.3))[:, None]
+    laid = (x + 1j * rolled.real) * np.exp(1j * heading)[:, None]
+    vertices = np.stack([laid.real, laid.imag, rolled.imag], axis=-1) + path[:, None]
+    faces = link.faces + len(x) * np.arange(count)[:, None, None]
+    glints = rng.lognormal(1, 0.6, count).repeat(len(link.faces))
+    links = Mesh(vertices.reshape(-1, 3), faces.reshape(-1, 3), glints)
+    return links.scaled(log_uniform(rng, 0.03, 0.12))
 
 
 def pipe(rng: Generator) -> Mesh:
@@ -138,13 +150,16 @@ def driftwood(rng: Generator) -> Mesh:
 
 
 def propeller(rng: Generator) -> Mesh:
-    blades, width = int(rng.integers(2, 6)), rng.uniform(0.18, 0.42)
-    blade = ball(12).scaled((0.45, width, 0.03)).turned(rng.uniform(0.3, 0.8)).moved((0.55, 0, 0))
-    length = rng.uniform(0.5, 2)
-    hub = cylinder(rng.uniform(0.14, 0.3), length).moved((0, 0, -length * rng.uniform(0.3, 0.7)))
-    parts = [hub, *(blade.turned(yaw=2 * math.pi * index / blades) for index in range(blades))]
-    pitch = rng.choice([0, _QUARTER]) + rng.normal(0, 0.25)
-    return Mesh.joined(parts).scaled(log_uniform(rng, 0.12, 0.6)).turned(rng.normal(), pitch)
+    """Flat, on edge, or leaning on its blades. Polished blades show little but their rims."""
+    blades, width = rng.choice([2, 3, 4, 5], p=(0.1, 0.5, 0.3, 0.1)), rng.uniform(0.2, 0.48)
+    blade = ball(12).scaled((0.47, width, 0.03)).turned(rng.uniform(0.3, 0.8)).moved((0.55, 0, 0))
+    blade = blade.brightened(log_uniform(rng, 0.1, 2))
+    length, radius = rng.uniform(0.5, 1.9), rng.uniform(0.14, 0.33)
+    hub = cylinder(radius, length, 12).moved((0, 0, -length * rng.uniform(0.3, 0.7)))
+    parts = [blade.turned(yaw=2 * math.pi * index / blades) for index in range(blades)]
+    whole = Mesh.joined([hub.brightened(log_uniform(rng, 0.7, 4)), *parts])
+    pitch = rng.choice([0, 0.9, _QUARTER]) + rng.normal(0, 0.2)
+    return whole.scaled(log_uniform(rng, 0.12, 0.6)).turned(yaw=rng.normal()).turned(pitch=pitch)
 
 
 def valve(rng: Generator) -> Mesh:
@@ -181,7 +196,7 @@ def frame(rng: Generator) -> Mesh:
 def junk(rng: Generator) -> Mesh:
     """Odd parts stuck together, like machinery or wreckage."""
     spread = np.array([1, rng.uniform(0.2, 1), rng.uniform(0.1, 0.5)]) * 0.25
-    makers = (can, box, rock, pipe, plate, bottle, propeller, chain)
+    makers = (can, box, rock, pipe, plate, rock, frame, valve)
     parts = (makers[index](rng) for index in rng.integers(len(makers), size=rng.integers(2, 6)))
     return Mesh.joined(
         part.grounded()
@@ -217,6 +232,8 @@ SHAPES: dict[str, Shape] = {
     shape.__name__: shape
     for shape in (
         *(person, tyre, can, bottle, box, sphere, rock, rubble, rope, chain, pipe),
-        *(propeller, valve, plate, frame, junk, piling, weed, fish, driftwood),
+        *(propeller, valve, plate, frame, junk, piling, weed, fish, driftwood, plane, boat),
     )
-}
+} | {"cylinder": vessel}
+# Shapes that are no clutter where this one is a target.
+KINDS_OF = {"cylinder": ("can", "bottle", "piling")}

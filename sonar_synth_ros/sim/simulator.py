@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import copy
 import itertools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -14,12 +16,12 @@ from ..sonar import Annotation, Ping
 from ..sonar.ping import base_ping
 from .camera import Camera, DepthFrame
 from .config import SimConfig
-from .draws import chance
+from .draws import chance, decibels
 from .echoes import Echoes, hear
 from .floor import Floor
 from .mesh import Mesh
 from .receiver import Receiver
-from .scene import Scene
+from .scene import Scene, span_of
 from .sensor import Sensor
 from .strays import with_strays
 from .targets import Target, target
@@ -53,16 +55,37 @@ class Simulator:
         chosen = self._targets[rng.integers(len(self._targets))]
         return chosen, chosen.shape(rng)
 
-    def takes(self, seed: int | Sequence[int]) -> Iterator[SimulatedPing]:
-        """One scene of one random sonar, again and again, each time with another look."""
-        rng = np.random.default_rng(seed)
+    def changed(self, **settings: Any) -> Simulator:
+        """With the same targets, whose meshes are not read again."""
+        other = copy.copy(self)
+        other.config = self.config.changed(**settings)
+        return other
+
+    def _sensor(self, rng: Generator, kind: Target, mesh: Mesh) -> Sensor:
+        return Sensor.random(rng, self.config, mesh.extent.max() / span_of(rng, self.config, kind))
+
+    def _scene(self, rng: Generator) -> tuple[Sensor, Scene]:
         first = self._draw_target(rng)
-        sensor = Sensor.random(rng, self.config, first[1].extent.max())
-        scene = Scene(Floor.random(rng, sensor.length))
+        sensor = self._sensor(rng, *first)
+        floor = Floor.random(rng, sensor.length)
+        if sensor.side_scan:  # It looks at the floor, and is turned up until that shows.
+            floor = replace(floor, reflectivity=decibels(rng, -10, 2))
+        scene = Scene(floor)
         empty = chance(rng, self.config.empty_share)
         scene.populate(rng, sensor, self.config, self._targets, None if empty else first)
         for _ in range(1 + chance(rng, 0.3) if chance(rng, self.config.wall_share) else 0):
             scene.add_wall(rng, sensor)
+        return sensor, scene
+
+    def objects_alone(self, seed: int | Sequence[int]) -> tuple[Sensor, Echoes]:
+        """A scene whose floor is silent."""
+        sensor, scene = self._scene(np.random.default_rng(seed))
+        return sensor, hear(Scene(replace(scene.floor, reflectivity=0), scene.bodies), sensor)
+
+    def takes(self, seed: int | Sequence[int]) -> Iterator[SimulatedPing]:
+        """One scene of one random sonar, again and again, each time with another look."""
+        rng = np.random.default_rng(seed)
+        sensor, scene = self._scene(rng)
         while self.config.sensor == "depth_camera":
             shot = Camera.random(rng, sensor, scene).photograph(scene)
             base = base_ping(shot.depth, rng)
@@ -71,7 +94,9 @@ class Simulator:
         while True:
             strays = int(rng.integers(*self.config.strays_per_scene, endpoint=True))
             heard = with_strays(rng, echoes, sensor, strays)
-            yield record(rng, heard, sensor, Receiver.random(rng, sensor.bins, sensor.beams))
+            receiver = Receiver.random(rng, sensor.bins, sensor.beams)
+            receiver = receiver.for_side_scan(rng) if sensor.side_scan else receiver
+            yield record(rng, heard, sensor, receiver)
 
     def ping(self, seed: int | Sequence[int]) -> SimulatedPing:
         return next(self.takes(seed))
@@ -79,7 +104,7 @@ class Simulator:
     def survey(self, seed: int, step: float) -> Iterator[SimulatedPing]:
         """An endless straight run over one seabed, `step` metres a ping."""
         rng = np.random.default_rng(seed)
-        sensor = Sensor.random(rng, self.config, self._draw_target(rng)[1].extent.max())
+        sensor = self._sensor(rng, *self._draw_target(rng))
         # Flown as a pilot would: low, with the beam's upper edge reaching past the last bin.
         altitude = 0.17 * sensor.window[1]
         tilt = math.asin(0.17) + 0.4 * sensor.aperture

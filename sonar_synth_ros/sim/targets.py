@@ -15,6 +15,7 @@ from .shapes import SHAPES, Shape
 
 MESH_SUFFIXES = (".stl", ".obj", ".ply", ".glb")
 MAX_FACES = 2_000_000
+UNITS = {"m": 1.0, "mm": 0.001, "cm": 0.01, "in": 0.0254}
 _SIZE_LIMITS = 0.02, 50.0
 
 
@@ -22,6 +23,10 @@ _SIZE_LIMITS = 0.02, 50.0
 class Target:
     label: str
     shape: Shape
+    kind: str
+    """The built-in shape's name; for a mesh, its class."""
+    size: float | None = None
+    """A mesh's length in metres."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +40,7 @@ class _MeshShape:
         return self.mesh.scaled(rng.uniform(0.9, 1.1)).turned(roll, pitch)
 
 
-def load_mesh(path: Path) -> Mesh:
+def load_mesh(path: Path, unit: str = "m") -> Mesh:
     """A mesh in metres, with z up (GLB is y up by its standard, and is turned)."""
     import trimesh
 
@@ -49,12 +54,12 @@ def load_mesh(path: Path) -> Mesh:
         raise SonarError(f"{path} cannot be read as a mesh: {error}") from None
     if not 0 < len(loaded.faces) <= MAX_FACES:
         raise SonarError(f"{path} has {len(loaded.faces)} triangles; 1 to {MAX_FACES} are needed")
-    mesh = Mesh.of(np.asarray(loaded.vertices, float), np.asarray(loaded.faces))
+    mesh = Mesh.of(np.asarray(loaded.vertices, float) * UNITS[unit], np.asarray(loaded.faces))
     size = mesh.extent.max()
     if not _SIZE_LIMITS[0] <= size <= _SIZE_LIMITS[1]:
         raise SonarError(
-            f"{path} is {size:g} units long. Meshes are read in metres, and targets are "
-            f"{_SIZE_LIMITS[0]:g} to {_SIZE_LIMITS[1]:g} m long: export it in metres"
+            f"{path} would be {size:g} m long, and targets are {_SIZE_LIMITS[0]:g} to "
+            f"{_SIZE_LIMITS[1]:g} m. If it is not in metres, add :mm, :cm or :in to its name"
         )
     return mesh.turned(roll=math.pi / 2 * (path.suffix.lower() == ".glb")).grounded()
 
@@ -63,7 +68,10 @@ def target(spec: str) -> Target:
     label, _, source = (part.strip() for part in spec.partition("="))
     source = source or label
     if label and source in SHAPES:
-        return Target(label, SHAPES[source])
+        return Target(label, SHAPES[source], source)
     if label and "=" in spec:
-        return Target(label, _MeshShape(load_mesh(Path(source).expanduser())))
+        name, _, unit = source.rpartition(":")
+        name, unit = (name, unit.lower()) if unit.lower() in UNITS else (source, "m")
+        mesh = load_mesh(Path(name).expanduser(), unit)
+        return Target(label, _MeshShape(mesh), label, float(mesh.extent.max()))
     raise SonarError(f"target {spec!r} is neither NAME=MESH_FILE nor one of {', '.join(SHAPES)}")

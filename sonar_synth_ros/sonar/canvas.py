@@ -19,20 +19,21 @@ class Canvas:
         self.shape = shape
         x0, y0, x1, y1 = geometry.bounds
         self._centre = (x0 + x1) / 2, (y0 + y1) / 2
-        self._unit = max((x1 - x0) / shape[1], (y1 - y0) / shape[0])
-        shrink = self._unit / np.array(geometry.pixel_size)
+        self.unit = max((x1 - x0) / shape[1], (y1 - y0) / shape[0])
+        """A pixel's side, in the plane."""
+        shrink = self.unit / np.array(geometry.pixel_size)
         self._sigma = 0.35 * np.sqrt(np.maximum(shrink**2 - 1, 0.01))
 
     def to_input(self, cx: np.ndarray, cy: np.ndarray) -> Points:
-        x = self._centre[0] + (cx - self.shape[1] / 2) * self._unit
-        y = self._centre[1] - (cy - self.shape[0] / 2) * self._unit
+        x = self._centre[0] + (cx - self.shape[1] / 2) * self.unit
+        y = self._centre[1] - (cy - self.shape[0] / 2) * self.unit
         return self.geometry.from_plane(x, y)
 
     def from_input(self, px: np.ndarray, py: np.ndarray) -> Points:
         x, y = self.geometry.to_plane(px, py)
         return (
-            (x - self._centre[0]) / self._unit + self.shape[1] / 2,
-            (self._centre[1] - y) / self._unit + self.shape[0] / 2,
+            (x - self._centre[0]) / self.unit + self.shape[1] / 2,
+            (self._centre[1] - y) / self.unit + self.shape[0] / 2,
         )
 
     @cached_property

@@ -7,7 +7,7 @@ import math
 import cv2
 import numpy as np
 
-from .geometry import FanGeometry, Geometry, PolarGeometry, pixel_centres
+from .geometry import FanGeometry, Geometry, PlainGeometry, PolarGeometry, pixel_centres
 
 _SAMPLES = 16_000
 _BLACK, _WHITE = 0.005, 0.999
@@ -29,7 +29,7 @@ def _range_compensated(image: np.ndarray, geometry: PolarGeometry) -> np.ndarray
 def scale_intensity(image: np.ndarray, geometry: Geometry | None = None) -> np.ndarray:
     """Stretch between two quantiles, then bend so that the median is a dark grey.
 
-    A fan's surround is left out of the statistics. NaN becomes black.
+    A fan's surround and a tile's padding are left out of the statistics. NaN becomes black.
     """
     if isinstance(geometry, PolarGeometry) and image.dtype in (np.uint32, np.uint64):
         image = _range_compensated(image, geometry)
@@ -38,6 +38,8 @@ def scale_intensity(image: np.ndarray, geometry: Geometry | None = None) -> np.n
     if isinstance(geometry, FanGeometry):
         px, py = pixel_centres(geometry.shape)
         sample = sample[geometry.covers(px[:, ::step], py[::step])]
+    elif isinstance(geometry, PlainGeometry):
+        sample = sample[sample.any(axis=1)][:, sample.any(axis=0)]
     sample = np.sort(sample[np.isfinite(sample)].astype(np.float32))
     if not sample.size:
         return np.zeros(image.shape, np.uint8)

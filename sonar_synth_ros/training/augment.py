@@ -39,30 +39,49 @@ def _edge_points(annotation: Annotation) -> np.ndarray:
     return low + np.concatenate(contours)[:, 0] + 0.5
 
 
-class Cropper:
-    """Cuts random crops from one labelled ping."""
+Object = tuple[np.ndarray, int]
+"""Points round it on a canvas, and its class counted from 1, or `IGNORED`."""
 
-    def __init__(
-        self,
+
+def objects_on(
+    canvas: Canvas,
+    annotations: Sequence[Annotation],
+    classes: Sequence[str],
+    min_visibility: Mapping[str, float] | None = None,
+) -> list[Object]:
+    objects = []
+    for each in annotations:
+        if each.label in classes:
+            # Only the simulator knows how much of a target shows.
+            lowest = (min_visibility or {}).get(each.label, _MIN_VISIBILITY)
+            learnt = each.visibility >= lowest if each.visibility < 1 else not each.difficult
+            points = np.column_stack(canvas.from_input(*_edge_points(each).T))
+            objects.append((points, classes.index(each.label) + 1 if learnt else IGNORED))
+    return objects
+
+
+@dataclass(frozen=True, eq=False)
+class Cropper:
+    """Cuts random crops from one labelled canvas."""
+
+    image: np.ndarray
+    valid: np.ndarray
+    objects: list[Object]
+
+    @staticmethod
+    def of(
         canvas: Canvas,
         ping: Ping,
         annotations: Sequence[Annotation],
         classes: Sequence[str],
         min_visibility: Mapping[str, float] | None = None,
-    ) -> None:
-        self._image, self._valid = canvas.draw(ping.scaled), canvas.valid
-        self._objects = []
-        for each in annotations:
-            if each.label in classes:
-                # Only the simulator knows how much of a target shows.
-                lowest = (min_visibility or {}).get(each.label, _MIN_VISIBILITY)
-                learnt = each.visibility >= lowest if each.visibility < 1 else not each.difficult
-                points = np.column_stack(canvas.from_input(*_edge_points(each).T))
-                self._objects.append((points, classes.index(each.label) + 1 if learnt else IGNORED))
+    ) -> Cropper:
+        objects = objects_on(canvas, annotations, classes, min_visibility)
+        return Cropper(canvas.draw(ping.scaled), canvas.valid, objects)
 
     def _centre(self, rng: Generator, size: np.ndarray) -> np.ndarray:
         """Mostly where an object stays whole in the crop; else anywhere on the ping."""
-        learnt = [points for points, label in self._objects if label != IGNORED]
+        learnt = [points for points, label in self.objects if label != IGNORED]
         if learnt and rng.random() < 0.6:
             points = learnt[rng.integers(len(learnt))]
             low, high = points.min(axis=0), points.max(axis=0)
@@ -70,10 +89,10 @@ class Cropper:
                 size - high + low, 0
             )
         else:
-            tries = rng.integers(self._valid.shape[::-1], size=(16, 2))
-            centre = tries[self._valid[tries[:, 1], tries[:, 0]].argmax()]
-        reach = np.maximum(np.array(self._valid.shape[::-1]) - 0.8 * size, 0) / 2
-        middle = np.array(self._valid.shape[::-1]) / 2
+            tries = rng.integers(self.valid.shape[::-1], size=(16, 2))
+            centre = tries[self.valid[tries[:, 1], tries[:, 0]].argmax()]
+        reach = np.maximum(np.array(self.valid.shape[::-1]) - 0.8 * size, 0) / 2
+        middle = np.array(self.valid.shape[::-1]) / 2
         return np.clip(centre, middle - reach, middle + reach).round()
 
     def crop(self, rng: Generator, shape: tuple[int, int], settings: Augmentation) -> Sample:
@@ -86,12 +105,13 @@ class Cropper:
         linear[0] *= -1 if rng.random() < settings.flip else 1
         offset = size / 2 - linear @ self._centre(rng, size / scale)
 
-        image = self._image
+        image = self.image
         if rng.random() < (settings.invert or 0):
-            image = (255 - image) * self._valid
+            image = (255 - image) * self.valid
         between_centres = np.c_[linear, offset + linear @ (0.5, 0.5) - 0.5]
         sample = Sample(cv2.warpAffine(image, between_centres, shape[::-1]), [], [])
-        for points, label in self._objects:
+        for index in rng.permutation(len(self.objects)):
+            points, label = self.objects[index]
             moved = points @ linear.T + offset
             inside = ((moved >= -_MARGIN) & (moved <= size + _MARGIN)).all(axis=1)
             if inside.any():

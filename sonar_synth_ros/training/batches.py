@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator
-from pathlib import Path
+import math
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
@@ -12,121 +12,88 @@ from numpy.random import Generator
 from torch.utils.data import DataLoader, Dataset
 
 from ..detect.losses import PADDING
-from ..errors import SonarError
-from ..io.labelled import LabelledFrame, class_name, read_labelled
-from ..options import GeometryOptions
-from ..sim import SimulatedPing, Simulator
-from ..sim.batch import Stream, work_alone
-from ..sonar import Canvas, PingBuilder, PolarGeometry, canvas_for
-from ..style.model import style_shape
+from ..sim.batch import work_alone
+from . import team
 from .augment import Cropper, Sample
-from .loop import Machine
-from .pings import training_pings
+from .close_ups import CloseUp, close_ups
 from .recipe import DetectorRecipe
+from .sources import Source
 
 Batch = tuple[torch.Tensor, ...]
-_BLOCK_STEPS = 24
-_STYLED_PINGS = 2000
-_KEPT_FRAMES = 2000
+_BLOCK_STEPS, _CLOSE_UP_BLOCK_STEPS = 24, 72
 
 
-def _stacked(samples: list[Sample]) -> Batch:
+def _stacked(samples: Sequence[Sample]) -> Batch:
     """Learnt objects come first in each row, then ignored ones, then padding."""
     # Few different shapes, since each needs a CUDA graph of its own.
     slots = max(len(sample.labels) for sample in samples) // 4 * 4 + 4
     outlines = np.tile(np.array([0, 0, 32, 32, 0, 0, 0, 0], np.float32), (len(samples), slots, 1))
     labels = np.full((len(samples), slots), PADDING)
     for row, sample in enumerate(samples):
-        for slot, index in enumerate(np.argsort(sample.labels)[::-1]):
+        for slot, index in enumerate(np.argsort(np.less(sample.labels, 0), kind="stable")):
             outlines[row, slot], labels[row, slot] = sample.outlines[index], sample.labels[index]
     images = np.stack([sample.image for sample in samples])[:, None]
     return tuple(map(torch.from_numpy, (images, outlines, labels)))
 
 
 class DetectorBatches(Dataset[list[Batch]]):
-    """Made in blocks of steps, since each scene gives several crops that are spread over them."""
+    """Made in blocks of steps, since each scene gives several crops that are spread over them.
 
-    def __init__(self, recipe: DetectorRecipe, machine: Machine) -> None:
-        self._recipe, self._workers = recipe, machine.workers
+    Each place in a batch has its own seed, so any number of processes make the same pictures.
+    """
+
+    def __init__(self, recipe: DetectorRecipe, sources: Sequence[tuple[Source, float]]) -> None:
+        """Each source comes with its odds."""
+        self._recipe, self._sources = recipe, [source for source, _ in sources]
+        self._odds = np.array([odds for _, odds in sources]) / sum(odds for _, odds in sources)
+        sizes = recipe.batch, recipe.finishing_batch
+        self._places = [team.places(size) for size in sizes[: 1 + (recipe.finishing_share > 0)]]
         self._augmentation = recipe.augmentation
         if recipe.augmentation.invert is None and recipe.simulation.sensor == "depth_camera":
             self._augmentation = recipe.augmentation.changed(invert=0.5)
-        labelled = recipe.labelled
-        self._labelled_share = labelled.share if labelled else 0.0
-        self.simulator = None
-        if self._labelled_share < 1:
-            self.simulator = Simulator(recipe.simulation.sized_like(style_shape(recipe.style)))
-        self.classes = list(self.simulator.classes) if self.simulator else []
-        self._frames: list[LabelledFrame] = []
-        if labelled:
-            self._geometry = GeometryOptions(**labelled.geometry)  # type: ignore[arg-type]
-            for folder in map(Path, labelled.folders):
-                self._frames += read_labelled(
-                    folder, label_format=labelled.format, renames=labelled.map
-                )
-            present = {each.label for frame in self._frames for each in frame.annotations}
-            wanted = set(map(class_name, labelled.classes)) or present
-            if not wanted or wanted - present:
-                missing = ", ".join(sorted(wanted - present)) or "objects"
-                raise SonarError(f"the labels have no {missing}; they have {sorted(present)}")
-            self.classes += sorted(wanted - set(self.classes))
-        self._kept: dict[int, Cropper] = {}
-        self._fixed: list[Cropper] = []
-        if self.simulator and (recipe.pings or recipe.style):
-            count = recipe.pings or _STYLED_PINGS
-            for take in training_pings(self.simulator, recipe.seed, count, machine, recipe.style):
-                canvas = Canvas(take.ping.geometry, recipe.canvas)
-                self._fixed.append(self._cropper(canvas, take))
 
-    def _cropper(self, canvas: Canvas, take: SimulatedPing) -> Cropper:
-        visibility = self._recipe.min_visibility
-        return Cropper(canvas, take.ping, take.annotations, self.classes, visibility)
+    def croppers(self, rng: Generator, *, whole: bool) -> Iterator[Cropper]:
+        while True:
+            yield from self._sources[rng.choice(len(self._odds), p=self._odds)](rng, whole)
 
-    def _simulated(self, rng: Generator, simulator: Simulator) -> Iterator[Cropper]:
-        if self._fixed:
-            return iter([self._fixed[rng.integers(len(self._fixed))]])
-        seed = [Stream.TRAINING, int(rng.integers(2**62))]
-        takes = list(itertools.islice(simulator.takes(seed), self._recipe.looks))
-        sensor, geometry = takes[0].sensor, takes[0].ping.geometry
-        if rng.random() < self._recipe.augmentation.wrong_geometry and not takes[0].depth:
-            fov = min(sensor.fov * rng.uniform(0.65, 1.5), 2.6)
-            near = rng.uniform(0, 0.25)
-            geometry = PolarGeometry.even(sensor.geometry.shape, fov=fov, window=(near, 1))
-        canvas = Canvas(geometry, self._recipe.canvas)
-        return (self._cropper(canvas, take) for take in takes)
+    def _column(
+        self, rng: Generator, count: int, whole: bool
+    ) -> tuple[list[Sample], list[CloseUp]]:
+        """For one place in `count` batches."""
+        recipe, settings = self._recipe, self._augmentation
+        shape, crops = (recipe.canvas, 1) if whole else (recipe.crop, recipe.crops)
+        samples, extra = list[Sample](), list[CloseUp]()
+        for cropper in itertools.islice(self.croppers(rng, whole=whole), math.ceil(count / crops)):
+            samples += (cropper.crop(rng, shape, settings) for _ in range(crops))
+            if recipe.close_ups:
+                extra += close_ups(rng, cropper, crops * recipe.close_ups, settings)
+        rng.shuffle(samples)  # type: ignore[arg-type]
+        rng.shuffle(extra)  # type: ignore[arg-type]
+        return samples[:count], extra[: count * recipe.close_ups]
 
-    def _labelled(self, rng: Generator) -> Iterator[Cropper]:
-        looks = 1 if self._fixed else self._recipe.looks
-        for index in rng.integers(len(self._frames), size=looks).tolist():
-            if (cropper := self._kept.get(index)) is None:
-                frame = self._frames[index]
-                ping = frame.ping(PingBuilder(self._geometry))
-                canvas = canvas_for(ping.geometry, self._recipe.canvas)
-                cropper = Cropper(canvas, ping, frame.annotations, self.classes)
-                if index < _KEPT_FRAMES:
-                    self._kept[index] = cropper
-            yield cropper
+    def __getitem__(self, steps: range) -> list[Batch]:  # type: ignore[override]
+        finishing, count = steps.start >= self._recipe.steps, len(steps)
+        seeds = ([self._recipe.seed, steps.start, place] for place in self._places[finishing])
+        columns = [self._column(np.random.default_rng(seed), count, finishing) for seed in seeds]
+        batches = [_stacked([samples[step] for samples, _ in columns]) for step in range(count)]
+        for step in range(count if self._recipe.close_ups else 0):
+            chosen = (each for _, extra in columns for each in extra[step::count])
+            pictures, labels = zip(*chosen, strict=True)
+            batches[step] += torch.from_numpy(np.stack(pictures)[:, None]), torch.tensor(labels)
+        return batches
 
-    def __getitem__(self, block: int) -> list[Batch]:
+    def from_step(self, step: int, workers: int) -> Iterator[Batch]:
         recipe = self._recipe
-        rng = np.random.default_rng([recipe.seed, block])
-        batch, shape, crops = recipe.batch, recipe.crop, recipe.crops
-        if block * _BLOCK_STEPS >= recipe.steps:
-            batch, shape, crops = recipe.finishing_batch, recipe.canvas, 1
-        samples: list[Sample] = []
-        while len(samples) < _BLOCK_STEPS * batch:
-            if self.simulator and rng.random() >= self._labelled_share:
-                croppers = self._simulated(rng, self.simulator)
-            else:
-                croppers = self._labelled(rng)
-            for cropper in croppers:
-                samples += (cropper.crop(rng, shape, self._augmentation) for _ in range(crops))
-        order = rng.permutation(_BLOCK_STEPS * batch).reshape(_BLOCK_STEPS, -1)
-        return [_stacked([samples[index] for index in row]) for row in order]
-
-    def from_step(self, step: int) -> Iterator[Batch]:
-        blocks = range(step // _BLOCK_STEPS, -(-self._recipe.all_steps // _BLOCK_STEPS))
+        per_scene = recipe.looks * recipe.crops
+        least = _CLOSE_UP_BLOCK_STEPS if recipe.close_ups else _BLOCK_STEPS
+        length = per_scene * math.ceil(least / per_scene)
+        phases = range(recipe.steps), range(recipe.steps, recipe.all_steps)
+        blocks = [each[at : at + length] for each in phases for at in range(0, len(each), length)]
+        blocks = [block for block in blocks if block.stop > step]
+        if not workers:
+            work_alone()
         loader = DataLoader(
-            self, None, sampler=blocks, num_workers=self._workers, worker_init_fn=work_alone
+            self, None, sampler=blocks, num_workers=workers, worker_init_fn=work_alone
         )
-        return itertools.islice(itertools.chain.from_iterable(loader), step % _BLOCK_STEPS, None)
+        skipped = step - blocks[0].start if blocks else 0
+        return itertools.islice(itertools.chain.from_iterable(loader), skipped, None)

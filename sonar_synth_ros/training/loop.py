@@ -21,6 +21,7 @@ from ..io.files import check_unused
 from ..networks.cuda_graphs import Graphed
 from ..networks.devices import choose_device
 from ..parallel import cores
+from . import team
 from .checkpoint import History, load_checkpoint, save_checkpoint
 from .optimiser import Optimiser, has_bfloat16
 from .recipe import Recipe
@@ -28,6 +29,10 @@ from .sheets import draw_curves, draw_samples
 
 RECIPE, CHECKPOINT = "recipe.yaml", "checkpoint.safetensors"
 CURVES, SAMPLES = "curves.png", "samples.png"
+
+
+def _own_cores() -> int:
+    return max(1, cores() // team.on_this_machine())
 
 
 @dataclass(frozen=True)
@@ -44,8 +49,13 @@ class Machine:
     ) -> Machine:
         device = choose_device(device)
         if workers is None:
-            workers = cores() - 1 if device == "cuda" else cores() // 2
+            workers = _own_cores() - 1 if device == "cuda" else _own_cores() // 2
         return Machine(device, workers, save_seconds)
+
+    @property
+    def threads(self) -> int:
+        """For torch."""
+        return 1 if self.device == "cuda" else max(1, _own_cores() - self.workers)
 
 
 class Task(ABC):
@@ -63,7 +73,7 @@ class Task(ABC):
 
     @abstractmethod
     def batches(self, first_step: int) -> Iterator[Sequence[Any]]:
-        """The same batch for the same step, wherever training starts."""
+        """This process's share of each step's batch, the same wherever training starts."""
 
     @abstractmethod
     def learn(self, *batch: Any) -> dict[str, Tensor]:
@@ -96,27 +106,41 @@ def _record(history: History, step: int, names: Sequence[str], values: list[floa
         history[name].append(losses.get(name, math.nan))
 
 
+def write_recipe(recipe: Recipe, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    if not (folder / RECIPE).exists():
+        text = yaml.safe_dump(recipe.model_dump(mode="json"), sort_keys=False)
+        (folder / RECIPE).write_text(text)
+
+
 def train(task: Task, recipe: Recipe, folder: Path, save_seconds: float) -> None:
     """From the checkpoint in `folder`, if any. Remove that once the model's card is written."""
     checkpoint, steps = folder / CHECKPOINT, recipe.all_steps
     parts = [part for optimiser in task.optimisers for part in optimiser.parts]
     history = load_checkpoint(checkpoint, task.network, parts) if checkpoint.exists() else {}
-    folder.mkdir(parents=True, exist_ok=True)
-    if not (folder / RECIPE).exists():
-        (folder / RECIPE).write_text(
-            yaml.safe_dump(recipe.model_dump(mode="json"), sort_keys=False)
-        )
     first = max(map(len, history.values()), default=0)
-    if first:
+    team.agree(first, f"the step to resume at: every machine must see the same {folder}")
+    if team.leads():
+        write_recipe(recipe, folder)
+    if first and team.leads():
         print(f"resuming at step {first}", flush=True)
 
     def step_once(*batch: Any) -> tuple[list[str], Tensor]:
         losses = task.learn(*batch)
-        return list(losses), torch.stack([value.detach() for value in losses.values()])
+        values = torch.stack([value.detach() for value in losses.values()])
+        team.average([values])
+        return list(losses), values
 
-    learn = Graphed(step_once) if task.device == "cuda" else step_once
+    learn = Graphed(step_once) if task.device == "cuda" and team.size() == 1 else step_once
     saved = time.monotonic()
-    progress = tqdm(range(first, steps), initial=first, total=steps, unit="step", mininterval=1)
+    progress = tqdm(
+        range(first, steps),
+        initial=first,
+        total=steps,
+        unit="step",
+        mininterval=1,
+        disable=not team.leads(),
+    )
     for step, batch in zip(progress, task.batches(first), strict=False):
         torch.manual_seed(recipe.seed * 2**32 + step)
         for optimiser in task.optimisers:
@@ -126,7 +150,7 @@ def train(task: Task, recipe: Recipe, folder: Path, save_seconds: float) -> None
         if step % 20 == 0:
             recent = np.nansum([values[-100:] for values in history.values()], axis=0).mean()
             progress.set_postfix_str(f"loss {recent:.3f}", refresh=False)
-        if time.monotonic() - saved > save_seconds or step == steps - 1:
+        if team.leads() and (time.monotonic() - saved > save_seconds or step == steps - 1):
             save_checkpoint(checkpoint, task.network, parts, history)
             draw_curves(history, folder / CURVES)
             with torch.no_grad():

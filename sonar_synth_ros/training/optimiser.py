@@ -7,6 +7,8 @@ from collections.abc import Iterable
 import torch
 from torch import Tensor
 
+from . import team
+
 _NEWTON_SCHULZ = 3.4445, -4.775, 2.0315
 
 
@@ -92,6 +94,7 @@ class Optimiser:
         for part in self.parts:
             part.zero_grad()
         torch.autograd.backward(loss, inputs=self._parameters)
+        team.average([each.grad for each in self._parameters if each.grad is not None])
         if clip:
             torch.nn.utils.clip_grad_norm_(self._parameters, clip)
         for part in self.parts:

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -12,15 +10,14 @@ import torch
 from numpy.random import Generator
 
 from ..errors import SonarError
-from ..io.frames import read_frames
 from ..options import GeometryOptions
 from ..sim import Simulator
 from ..sonar import Cfar, FanGeometry, Ping
 from .loop import Machine
 from .pings import training_pings
+from .real_pings import spread_pings
 from .style_recipes import StyleRecipe
 
-_log = logging.getLogger(__name__)
 # Of an unrolled fan, where its outline may take in some of the surround.
 _RIM = 0.03
 _MIN_LEVEL = 90
@@ -56,22 +53,7 @@ def with_cfar(ping: Ping) -> Picture:
 def read_pictures(
     sources: Sequence[str], recipe: StyleRecipe, options: GeometryOptions
 ) -> list[Picture]:
-    """Spread evenly over the frames, however many there are."""
-    kept: list[Picture] = []
-    stride, count = 1, 0
-    for source in sources:
-        for frame in read_frames(Path(source).expanduser(), options, recipe.topic):
-            if frame.ping is None:
-                _log.warning("%s: frame %s is left out: %s", source, frame.name, frame.error)
-                continue
-            if count % stride == 0:
-                kept.append(with_cfar(frame.ping))
-            if len(kept) > recipe.pings:
-                kept, stride = kept[::2], 2 * stride
-            count += 1
-    if not kept:
-        raise SonarError(f"{', '.join(sources)} has no frame that can be read")
-    return kept
+    return spread_pings(sources, options, recipe.topic, recipe.pings, with_cfar)
 
 
 def typical_shape(pictures: Iterable[Picture]) -> tuple[int, int]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
 from ..options import GeometryOptions
 from ..settings import Settings
@@ -39,6 +39,8 @@ class Augmentation(Settings):
     """By default 0.5 for a depth camera's base images, and otherwise 0."""
     scale: float = Field(1.3, ge=1, le=3)
     rotation_deg: float = Field(12, ge=0, le=180)
+    zoomed: Share = 0.0
+    """The share of simulated scenes drawn on a canvas half as large again."""
     wrong_geometry: Share = 0.12
     """The share of simulated scenes drawn with a wrong aperture, as when none is given."""
 
@@ -73,11 +75,17 @@ class Recipe(Settings):
 
 
 class DetectorRecipe(Recipe):
-    preset: Literal["fast", "paper", "resnet18", "resnet50"] = "fast"
+    preset: Literal["fast", "accurate", "paper", "resnet18", "resnet50"] = "fast"
     imagenet: bool = True
     """Whether a ResNet starts from ImageNet weights."""
     start_from: str | None = None
     """A model of the same preset to fine-tune."""
+    frozen: tuple[str, ...] = ()
+    """Layers that keep their weights, by the start of their names."""
+    proposals: int = Field(12, ge=1, le=100)
+    """That the second stage learns from, in each crop."""
+    close_ups: int = Field(0, ge=0, le=256)
+    """Further close-ups that it learns from, for each crop."""
     canvas: tuple[Side, Side] = (320, 512)
     crop: tuple[Side, Side] = (192, 160)
     finishing_share: Share = 0.02
@@ -99,8 +107,20 @@ class DetectorRecipe(Recipe):
     labelled: Labelled | None = None
     thresholds: dict[str, Annotated[float, Field(gt=0, lt=1)]] = Field(default_factory=dict)
     """By class, the network's score that the model reports as 0.5."""
+    sizes: dict[str, tuple[float, float]] = Field(default_factory=dict)
+    """By class, the shortest and longest that its box can be, in metres."""
+    int8: bool = False
+    """Whether the graph for the CPU computes in eight bits."""
+    half_weights: bool = False
+    """Whether weights are stored in 16 bits."""
     test_scenes: int = Field(500, ge=0)
     """Unseen simulated scenes that the finished model is scored on, for its card."""
+
+    @model_validator(mode="after")
+    def _has_close_ups(self) -> DetectorRecipe:
+        if self.close_ups and self.preset not in ("fast", "accurate"):
+            raise ValueError(f"preset {self.preset} takes no close_ups")
+        return self
 
     @property
     def all_steps(self) -> int:

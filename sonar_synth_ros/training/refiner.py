@@ -17,6 +17,7 @@ from ..style.model import CARD
 from ..style.refiner import PatchGan, build_refiner
 from ..style.stylist import with_grain
 from ..style.weights import as_styles, save_network
+from . import team
 from .loop import CHECKPOINT, Machine, Task, check_folder, train
 from .optimiser import Optimiser
 from .pictures import StyleData, random_crops, unpacked
@@ -57,8 +58,9 @@ class _RefinerTask(Task):
         simulated[:, 0] = with_grain(simulated[:, 0], rng)
         return torch.from_numpy(simulated), torch.from_numpy(real)
 
-    def batches(self, first_step: int) -> Iterator[tuple[Tensor, Tensor]]:
-        return (self._batch(step, self._recipe.batch) for step in itertools.count(first_step))
+    def batches(self, first_step: int) -> Iterator[list[Tensor]]:
+        steps = itertools.count(first_step)
+        return (team.share(self._batch(step, self._recipe.batch)) for step in steps)
 
     def learn(self, *batch: Tensor) -> dict[str, Tensor]:
         masked = self._recipe.method == "masked"
@@ -98,7 +100,8 @@ def train_refiner(recipe: RefinerRecipe, folder: Path, machine: Machine) -> Styl
     recipes = [recipe.model_dump(mode="json")]
     styles, shapes = tuple(recipe.styles), task.data.shapes
     model = StyleModel(folder, "refiner", recipe.preset, styles, shapes, recipes, recipe.strength)
-    save_network(as_styles(task.refiners[0]), model)
-    model.write_card()
-    (folder / CHECKPOINT).unlink()
+    if team.leads():
+        save_network(as_styles(task.refiners[0]), model)
+        model.write_card()
+        (folder / CHECKPOINT).unlink()
     return model

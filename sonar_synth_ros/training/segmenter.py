@@ -19,6 +19,7 @@ from ..style.adversarial import segmenter_losses, verdict_loss
 from ..style.model import style_shape
 from ..style.refiner import PatchGan
 from ..style.segmenter import UNet
+from . import team
 from .loop import CHECKPOINT, Machine, Task, check_folder, train
 from .optimiser import Optimiser
 from .pictures import Picture, random_crops, unpacked
@@ -53,8 +54,9 @@ class _SegmenterTask(Task):
         rng = np.random.default_rng([self._recipe.seed, step])
         return torch.from_numpy(random_crops(self._pictures, count, self._recipe.crop, rng))
 
-    def batches(self, first_step: int) -> Iterator[tuple[Tensor]]:
-        return ((self._batch(step, self._recipe.batch),) for step in itertools.count(first_step))
+    def batches(self, first_step: int) -> Iterator[list[Tensor]]:
+        steps = itertools.count(first_step)
+        return (team.share([self._batch(step, self._recipe.batch)]) for step in steps)
 
     def learn(self, *batch: Tensor) -> dict[str, Tensor]:
         images, truth = unpacked(batch[0])
@@ -80,5 +82,6 @@ def train_segmenter(recipe: SegmenterRecipe, folder: Path, machine: Machine) -> 
     check_folder(folder, recipe, WEIGHTS)
     task = _SegmenterTask(recipe, machine)
     train(task, recipe, folder, machine.save_seconds)
-    save_weights(task.segmenter, folder)
-    (folder / CHECKPOINT).unlink()
+    if team.leads():
+        save_weights(task.segmenter, folder)
+        (folder / CHECKPOINT).unlink()

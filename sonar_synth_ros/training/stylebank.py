@@ -17,6 +17,7 @@ from ..style.model import CARD
 from ..style.stylebank import StyleBankNet
 from ..style.stylist import with_grain
 from ..style.weights import load_network, save_network
+from . import team
 from .loop import CHECKPOINT, Machine, Task, check_folder, train
 from .optimiser import Optimiser
 from .pictures import StyleData, centred_crops, random_crops, unpacked
@@ -62,11 +63,11 @@ class _StyleBankTask(Task):
         )
         return torch.from_numpy(with_grain(content, rng)), torch.from_numpy(real), style
 
-    def batches(self, first_step: int) -> Iterator[tuple[Tensor, Tensor, int | None]]:
+    def batches(self, first_step: int) -> Iterator[list[Any]]:
         recipe, styles = self._recipe, len(self._styles)
         for step in itertools.count(first_step):
             style = step % styles if self._kept else branch(step, recipe.style_steps, styles)
-            yield self._batch(step, style, recipe.batch)
+            yield team.share(self._batch(step, style, recipe.batch))
 
     def learn(self, *batch: Any) -> dict[str, Tensor]:
         (content, _), (real, _), style = unpacked(batch[0]), unpacked(batch[1]), batch[2]
@@ -131,7 +132,8 @@ def train_stylebank(recipe: StyleBankRecipe, folder: Path, machine: Machine) -> 
         (*base.shapes, *task.data.shapes),
         [*base.recipes, recipe.model_dump(mode="json")],
     )
-    save_network(task.network, model)
-    model.write_card()
-    (folder / CHECKPOINT).unlink()
+    if team.leads():
+        save_network(task.network, model)
+        model.write_card()
+        (folder / CHECKPOINT).unlink()
     return model

@@ -1,0 +1,63 @@
+"""`sonar-synth adapt`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from functools import partial
+
+from ..detect import Model
+from ..errors import SonarError
+from ..networks.devices import choose_device
+from ..options import GeometryOptions
+from ..training import team
+from ..training.adapt.recipe import AdaptRecipe
+from ..training.adapt.rounds import Adaptation
+from ..training.loop import Machine
+from .flags import given
+from .train import labelled_by_flags, recipe_by_flags
+
+_LABELLED_SHARE = 0.65
+
+
+def _recipe(args: Namespace) -> AdaptRecipe:
+    recipe = recipe_by_flags(AdaptRecipe, args, "adapt", args.recipe or "default")
+    geometry = given(args, GeometryOptions) or None
+    recipe = recipe.changed(recordings=args.recording, geometry=geometry)
+    if args.labels or recipe.labelled:
+        share = None if recipe.labelled else _LABELLED_SHARE
+        recipe = recipe.changed(labelled=labelled_by_flags(recipe, args.labels, share, args))
+    elif args.format or args.map or args.classes:
+        raise SonarError("flags about labels need --labels")
+    elif not recipe.recordings:
+        raise SonarError("give frames of your sonar: --recording, or --labels")
+    if not (args.target or args.recipe):
+        raise SonarError("say what to find: --target NAME=MESH_FILE, or a built-in shape's name")
+    start = Model.load(recipe.start_from or "fast")
+    return recipe.changed(
+        preset=start.preset,
+        canvas=start.canvas,
+        sizes={n: size for n, size in start.sizes.items() if n in recipe.simulation.targets}
+        | recipe.sizes,
+    )
+
+
+def _adapt(adaptation: Adaptation, device: str, workers: int | None, save_seconds: int) -> None:
+    if model := adaptation.run(Machine.choose(device, workers, save_seconds)):
+        print(f"wrote {model.folder}, which finds {', '.join(model.classes)}. Fly it with")
+        print(f"  ros2 launch sonar_synth_ros detect.launch.py model:={model.folder.resolve()}")
+
+
+def run(args: Namespace) -> None:
+    recipe, device = _recipe(args), choose_device(args.device or "auto")
+    with team.joined(device):
+        adaptation = Adaptation(recipe, args.out)
+        team.agree(len(adaptation.classes), "the classes")
+        if team.leads():
+            print(f"look at {adaptation.preview()}: the objects should look like yours", flush=True)
+        if args.preview:
+            return
+        job = partial(_adapt, adaptation, device, args.workers, args.save_seconds)
+        if device == "cpu" and args.workers is None:
+            team.run_on_every_core(job, (recipe.batch, recipe.finishing_batch))
+        else:
+            job()

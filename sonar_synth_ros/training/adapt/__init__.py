@@ -1,0 +1,1 @@
+"""Fits a detector to a user's objects and sonar, from unlabelled frames."""

@@ -1,0 +1,28 @@
+"""Everything that decides an adapted model's weights."""
+
+from __future__ import annotations
+
+from pydantic import Field
+
+from ...sim.config import Share
+from ..recipe import DetectorRecipe, Geometry
+
+
+class AdaptRecipe(DetectorRecipe):
+    """`steps` counts all rounds."""
+
+    recordings: tuple[str, ...] = ()
+    topic: str | None = None
+    geometry: Geometry = Field(default_factory=dict)
+    frames: int = Field(240, ge=1, le=5000)
+    """The most that are kept, spread evenly over the recordings."""
+    rounds: int = Field(3, ge=1, le=20)
+    """The first sees no unlabelled frame. Each later one learns from what the last finds there."""
+    recorded_share: Share = 0.3
+    """Of a later round's pictures: frames as they are."""
+    laid_in_share: Share = 0.35
+    """Frames with simulated objects in them."""
+    sure: Share = 0.5
+    """A box in a frame that scores this much is taken as true."""
+    unsure: Share = 0.1
+    """One that scores this much is neither true nor background."""

@@ -1,0 +1,133 @@
+"""Adaptation: simulate the user's sonar, then learn in rounds from its own frames."""
+
+from __future__ import annotations
+
+import shutil
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from ...detect import Model
+from ...detect.losses import IGNORED
+from ...detect.model import CARD
+from ...sim import Simulator
+from ...sim.shapes import SHAPES
+from .. import team
+from ..batches import DetectorBatches
+from ..detector import DetectorTask, first_network, save_detector, with_simulated_scores
+from ..loop import CURVES, Machine, check_folder, train, write_recipe
+from ..sources import LabelledFrames, Source, any_of
+from .guesses import with_guesses
+from .preview import COLUMNS, draw_sheet
+from .recipe import AdaptRecipe
+from .recorded import RealFrame, fitted, read_recordings
+from .sources import Lookalikes
+
+PREVIEW, GUESSES, ROUNDS = "preview.png", "guesses.png", "rounds"
+
+
+class Adaptation:
+    """Reads and checks every input at once, before anything is written."""
+
+    def __init__(self, recipe: AdaptRecipe, folder: Path) -> None:
+        check_folder(folder, recipe, CARD)
+        Model.load(recipe.start_from or "fast")
+        self._given, self._folder = recipe, folder
+        self.classes = Simulator(recipe.simulation).classes
+        self._labels, self._labelled = None, list[RealFrame]()
+        if recipe.labelled:
+            self._labels = labels = LabelledFrames(recipe, recipe.labelled, self.classes)
+            self.classes = labels.classes
+            some = np.unique(np.linspace(0, len(labels) - 1, recipe.frames).astype(int)).tolist()
+            self._labelled = [RealFrame.of(*labels.drawn(index)) for index in some]
+        recorded = read_recordings(recipe) if recipe.recordings else []
+        known = {hash(each.image.tobytes()) for each in self._labels or ()} if recorded else ()
+        self._unlabelled = [f for f in recorded if hash(f.cropper.image.tobytes()) not in known]
+        self._recipe = fitted(recipe, self._unlabelled + self._labelled)
+        # What the labels name must not be simulated as background.
+        config = self._recipe.simulation
+        self._simulator = Simulator(
+            config.changed(
+                clutter=config.clutter | dict.fromkeys(SHAPES.keys() & self.classes, 0),
+                wall_share=0 if "wall" in self.classes else None,
+            )
+        )
+
+    def _lookalikes(self, frames: list[RealFrame]) -> Lookalikes:
+        return Lookalikes(self._recipe, self._simulator, frames)
+
+    def preview(self) -> Path:
+        frames, rng = self._unlabelled + self._labelled, np.random.default_rng(0)
+        made = self._lookalikes(frames)
+        rows = {
+            "Recorded": [frame.cropper for frame in self._unlabelled],
+            "Labelled": [frame.cropper for frame in self._labelled],
+            "Simulated objects in them": [next(made.laid_in(rng, True)) for _ in range(COLUMNS)],
+            "Simulated": [next(made.simulated(rng, True)) for _ in range(COLUMNS)],
+        }
+        write_recipe(self._given, self._folder)
+        draw_sheet(rows, self.classes, self._folder / PREVIEW)
+        return self._folder / PREVIEW
+
+    def _sources(self, guessed: list[RealFrame]) -> list[tuple[Source, float]]:
+        recipe, backdrops = self._recipe, guessed + self._labelled
+        recorded = recipe.recorded_share if guessed else 0
+        laid_in = recipe.laid_in_share if backdrops else 0
+        everything = self._lookalikes(self._unlabelled + self._labelled)
+        sources: list[tuple[Source, float]] = [
+            (everything.simulated, max(1 - recorded - laid_in, 0.01)),
+            (self._lookalikes(backdrops).laid_in, laid_in),
+            (any_of([frame.cropper for frame in guessed], recipe.looks), recorded),
+        ]
+        if not (self._labels and recipe.labelled):
+            return sources
+        # A few frames would be learnt by heart at the full share.
+        share = recipe.labelled.share * min(1.0, (len(self._labels) / 200) ** 0.3)
+        return [*((source, odds * (1 - share)) for source, odds in sources), (self._labels, share)]
+
+    def _report(self, guessed: list[RealFrame]) -> dict[str, int]:
+        labels = (label for frame in guessed for _, label in frame.cropper.objects)
+        counts = Counter(self.classes[label - 1] for label in labels if label != IGNORED)
+        if team.leads():
+            found = ", ".join(f"{count} {name}" for name, count in counts.items()) or "nothing"
+            print(f"in {len(guessed)} unlabelled frames it is sure of {found}", flush=True)
+            croppers = [frame.cropper for frame in guessed]
+            rows = {f"Guesses {n + 1}": part for n in range(4) if (part := croppers[n::4][n:])}
+            draw_sheet(rows, self.classes, self._folder / GUESSES)
+        return dict(counts)
+
+    def run(self, machine: Machine) -> Model | None:
+        """Resumes an unfinished run. Only the first of several processes returns the model."""
+        torch.set_num_threads(machine.threads)
+        recipe, folder = self._recipe, self._folder
+        network = first_network(recipe, self.classes)
+        rounds = min(recipe.rounds if self._unlabelled else 1, recipe.steps)
+        guessed, counts = list[RealFrame](), {}
+        for number in range(rounds):
+            if number:
+                guessed = with_guesses(network, self._unlabelled, recipe)
+                counts = self._report(guessed)
+            if team.leads():
+                print(f"round {number + 1} of {rounds}", flush=True)
+            part = recipe.changed(steps=recipe.steps // rounds, seed=recipe.seed * 100 + number)
+            data = DetectorBatches(part, self._sources(guessed))
+            task = DetectorTask(part, machine, network, data)
+            train(task, part, folder / ROUNDS / str(number + 1), machine.save_seconds)
+        if not team.leads():
+            return None
+        model = save_detector(task, recipe, self.classes, folder)
+        typical = self._simulator.changed(**(self._unlabelled or self._labelled)[0].sonar)
+        model = with_simulated_scores(model, typical, recipe.test_scenes, machine.workers)
+        real = {
+            "unlabelled": len(self._unlabelled),
+            "labelled": len(self._labels or ()),
+            "model-labelled objects": counts,
+        }
+        model = replace(model, scores=model.scores | {"real frames learnt from": real})
+        shutil.copy(folder / ROUNDS / str(rounds) / CURVES, folder)
+        model.write_card()
+        shutil.rmtree(folder / ROUNDS)
+        return model

@@ -1,0 +1,68 @@
+"""Simulated pictures that take after real frames."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.random import Generator
+
+from ...detect.losses import IGNORED
+from ...sim import Simulator
+from ...sim.backdrop import lay_into
+from ...sonar import Canvas
+from ..augment import Cropper, Object, objects_on
+from ..sources import scene_seed
+from .recipe import AdaptRecipe
+from .recorded import RealFrame
+
+# A real frame has clutter of its own.
+_SPARSE = {"targets_per_scene": (2, 5), "clutter_per_scene": (0, 3), "wall_share": 0}
+
+
+def _touch(first: np.ndarray, second: np.ndarray) -> bool:
+    low = np.maximum(first.min(axis=0), second.min(axis=0))
+    shared = np.maximum(np.minimum(first.max(axis=0), second.max(axis=0)) - low, 0).prod()
+    return bool(shared > 0.3 * min(np.ptp(each, axis=0).prod() for each in (first, second)))
+
+
+def _clear_of(objects: Sequence[Object], others: Sequence[Object]) -> list[Object]:
+    """An object that lies on another is not learnt."""
+    return [
+        (points, IGNORED if any(_touch(points, other) for other, _ in others) else label)
+        for points, label in objects
+    ]
+
+
+class Lookalikes:
+    """Each scene is seen by the sonar of one real frame."""
+
+    def __init__(
+        self, recipe: AdaptRecipe, simulator: Simulator, frames: Sequence[RealFrame]
+    ) -> None:
+        self._recipe, self._simulator, self._frames = recipe, simulator, frames
+
+    def _frame(self, rng: Generator) -> RealFrame:
+        return self._frames[rng.integers(len(self._frames))]
+
+    def simulated(self, rng: Generator, _whole: bool) -> Iterator[Cropper]:
+        simulator = self._simulator.changed(**self._frame(rng).sonar)
+        takes = list(itertools.islice(simulator.takes(scene_seed(rng)), self._recipe.looks))
+        canvas = Canvas(takes[0].ping.geometry, self._recipe.canvas)
+        labelling = simulator.classes, self._recipe.min_visibility
+        return (Cropper.of(canvas, take.ping, take.annotations, *labelling) for take in takes)
+
+    def laid_in(self, rng: Generator, whole: bool) -> Iterator[Cropper]:
+        frame = self._frame(rng)
+        if "fov" not in frame.sonar:  # A simulated tile is square, and a real one need not be.
+            yield from self.simulated(rng, whole)
+            return
+        simulator, real = self._simulator.changed(**frame.sonar, **_SPARSE), frame.cropper
+        sensor, echoes = simulator.objects_alone(scene_seed(rng))
+        canvas = Canvas(sensor.geometry, self._recipe.canvas)
+        for _ in range(self._recipe.looks):
+            picture, truth = lay_into(rng, echoes, canvas, real.image, real.valid)
+            added = objects_on(canvas, truth, simulator.classes, self._recipe.min_visibility)
+            objects = _clear_of(added, real.objects) + _clear_of(real.objects, added)
+            yield Cropper(picture, real.valid, objects)

@@ -1,0 +1,41 @@
+"""A bounded sample of real pings."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from ..errors import SonarError
+from ..io.frames import read_frames
+from ..options import GeometryOptions
+from ..sonar import Ping
+
+_log = logging.getLogger(__name__)
+Kept = TypeVar("Kept")
+
+
+def spread_pings(
+    sources: Sequence[str],
+    options: GeometryOptions,
+    topic: str | None,
+    most: int,
+    keep: Callable[[Ping], Kept],
+) -> list[Kept]:
+    """What `keep` makes of pings spread evenly over the sources, however many there are."""
+    kept: list[Kept] = []
+    stride, count = 1, 0
+    for source in sources:
+        for frame in read_frames(Path(source).expanduser(), options, topic):
+            if frame.ping is None:
+                _log.warning("%s: frame %s is left out: %s", source, frame.name, frame.error)
+                continue
+            if count % stride == 0:
+                kept.append(keep(frame.ping))
+            if len(kept) > most:
+                kept, stride = kept[::2], 2 * stride
+            count += 1
+    if not kept:
+        raise SonarError(f"{', '.join(sources)} has no frame that can be read")
+    return kept

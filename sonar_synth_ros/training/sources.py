@@ -1,0 +1,105 @@
+"""Where the detector's training pictures come from. Each source gives a few at a draw."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+from numpy.random import Generator
+
+from ..errors import SonarError
+from ..io.labelled import LabelledFrame, class_name, read_labelled
+from ..options import GeometryOptions
+from ..sim import SimulatedPing, Simulator
+from ..sim.batch import Stream
+from ..sonar import Canvas, PingBuilder, PolarGeometry, canvas_for
+from ..style.model import style_shape
+from .augment import Cropper
+from .loop import Machine
+from .pings import training_pings
+from .recipe import DetectorRecipe, Labelled
+
+Source = Callable[[Generator, bool], Iterable[Cropper]]
+"""Its flag says that whole canvases are wanted, and not crops."""
+_ZOOM = 1.5
+_STYLED_PINGS = 2000
+_KEPT_FRAMES = 2000
+
+
+def scene_seed(rng: Generator) -> list[int]:
+    return [Stream.TRAINING, int(rng.integers(2**62))]
+
+
+def any_of(croppers: Sequence[Cropper], count: int) -> Source:
+    return lambda rng, _whole: [croppers[each] for each in rng.integers(len(croppers), size=count)]
+
+
+class SimulatedScenes:
+    def __init__(self, recipe: DetectorRecipe, machine: Machine) -> None:
+        self._recipe = recipe
+        self.simulator = Simulator(recipe.simulation.sized_like(style_shape(recipe.style)))
+        self._fixed: list[Cropper] = []
+        if recipe.pings or recipe.style:
+            count = recipe.pings or _STYLED_PINGS
+            for take in training_pings(self.simulator, recipe.seed, count, machine, recipe.style):
+                self._fixed.append(self._cropper(Canvas(take.ping.geometry, recipe.canvas), take))
+
+    def _cropper(self, canvas: Canvas, take: SimulatedPing) -> Cropper:
+        labelling = self.simulator.classes, self._recipe.min_visibility
+        return Cropper.of(canvas, take.ping, take.annotations, *labelling)
+
+    def __call__(self, rng: Generator, whole: bool) -> Iterable[Cropper]:
+        recipe = self._recipe
+        if self._fixed:
+            return any_of(self._fixed, recipe.looks)(rng, whole)
+        takes = list(itertools.islice(self.simulator.takes(scene_seed(rng)), recipe.looks))
+        geometry = takes[0].ping.geometry
+        wrong = rng.random() < recipe.augmentation.wrong_geometry
+        if wrong and isinstance(geometry, PolarGeometry):
+            fov = min(takes[0].sensor.fov * rng.uniform(0.65, 1.5), 2.6)
+            geometry = PolarGeometry.even(geometry.shape, fov=fov, window=(rng.uniform(0, 0.25), 1))
+        zoom = _ZOOM if rng.random() < recipe.augmentation.zoomed and not whole else 1
+        height, width = (round(zoom * side) for side in recipe.canvas)
+        canvas = Canvas(geometry, (height, width))
+        return (self._cropper(canvas, take) for take in takes)
+
+
+class LabelledFrames:
+    """`classes` is those given, then the further ones that the labels hold."""
+
+    def __init__(self, recipe: DetectorRecipe, labelled: Labelled, classes: Sequence[str]) -> None:
+        self._recipe = recipe
+        self._geometry = GeometryOptions(**labelled.geometry)  # type: ignore[arg-type]
+        self._frames: list[LabelledFrame] = []
+        for folder in map(Path, labelled.folders):
+            self._frames += read_labelled(
+                folder.expanduser(), label_format=labelled.format, renames=labelled.map
+            )
+        present = {each.label for frame in self._frames for each in frame.annotations}
+        wanted = set(map(class_name, labelled.classes)) or present
+        if not wanted or wanted - present:
+            missing = ", ".join(sorted(wanted - present)) or "objects"
+            raise SonarError(f"the labels have no {missing}; they have {sorted(present)}")
+        self.classes = [*classes, *sorted(wanted - set(map(class_name, classes)))]
+        self._kept: dict[int, Cropper] = {}
+
+    def __len__(self) -> int:
+        return len(self._frames)
+
+    def drawn(self, index: int) -> tuple[Canvas, Cropper]:
+        frame = self._frames[index]
+        ping = frame.ping(PingBuilder(self._geometry))
+        canvas = canvas_for(ping.geometry, self._recipe.canvas)
+        names = list(map(class_name, self.classes))
+        return canvas, Cropper.of(canvas, ping, frame.annotations, names)
+
+    def __getitem__(self, index: int) -> Cropper:
+        if (cropper := self._kept.get(index)) is None:
+            _, cropper = self.drawn(index)
+            if index < _KEPT_FRAMES:
+                self._kept[index] = cropper
+        return cropper
+
+    def __call__(self, rng: Generator, _whole: bool) -> Iterable[Cropper]:
+        return (self[index] for index in rng.integers(len(self), size=self._recipe.looks).tolist())
