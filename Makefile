@@ -1,4 +1,7 @@
-.PHONY: setup demo test lint bench
+.PHONY: setup demo test test-distros lint bench
+
+DISTRO_TESTS = -m distros test/nodes/test_detector_node.py test/nodes/test_operation.py \
+  test/nodes/test_contacts.py
 
 setup:
 	@scripts/setup
@@ -9,6 +12,10 @@ demo: setup
 test: setup
 	scripts/with-ros python -m pytest
 
+test-distros:
+	RMW_IMPLEMENTATION=rmw_fastrtps_cpp scripts/with-distro humble python -m pytest $(DISTRO_TESTS)
+	RMW_IMPLEMENTATION=rmw_cyclonedds_cpp scripts/with-distro jazzy python -m pytest $(DISTRO_TESTS)
+
 lint: setup
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
@@ -17,6 +24,7 @@ lint: setup
 bench: setup .venv/peers/yolo11n.onnx
 	.venv/bin/sonar-synth bench --yolo .venv/peers/yolo11n.onnx
 	scripts/with-ros python scripts/bench_node.py
+	.venv/bin/python scripts/bench_tracking.py
 
 # Ultralytics is AGPL, so it stays in a folder of its own that only this rule imports from.
 .venv/peers/yolo11n.onnx: | setup

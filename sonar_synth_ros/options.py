@@ -6,6 +6,7 @@ This module imports only the standard library, since `launch` may run in another
 from __future__ import annotations
 
 import math
+from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
 from typing import Any
@@ -27,11 +28,21 @@ class Option:
     help: str
     choices: tuple[str, ...] = ()
     limits: tuple[float, float] | None = None
+    numbers: int = 0
+    """How many a text holds."""
+
+    @property
+    def constraints(self) -> str:
+        if self.limits:
+            return "from {:g} to {:g}".format(*self.limits)
+        return f"one of {', '.join(self.choices)}" * bool(self.choices)
 
     def parse(self, value: Any) -> Any:
         """A checked value from a typed one or from text. Empty text means the default."""
         if value is None or value == "":
             return self.default
+        if isinstance(value, (list, tuple, array)):
+            value = ",".join(map(str, value))
         if self.kind is bool:
             if str(value).lower() not in ("true", "false"):
                 raise SonarError(f"{self.name} is true or false, not {value!r}")
@@ -46,7 +57,18 @@ class Option:
         if self.limits and not self.limits[0] <= parsed <= self.limits[1]:
             low, high = self.limits
             raise SonarError(f"{self.name} lies between {low:g} and {high:g}, not {value}")
+        if self.numbers and len(numbers_in(parsed)) != self.numbers:
+            raise SonarError(f"{self.name} is {self.numbers} numbers with commas, not {value!r}")
         return parsed
+
+
+def numbers_in(text: str | None) -> list[float]:
+    """Empty unless every word is a finite number."""
+    try:
+        numbers = [float(word) for word in (text or "").strip("[] ").replace(",", " ").split()]
+    except ValueError:
+        return []
+    return numbers if all(map(math.isfinite, numbers)) else []
 
 
 def option(default: Any, help: str, *, kind: type | None = None, **checks: Any) -> Any:
@@ -144,6 +166,7 @@ class DetectOptions(GeometryOptions):
     )
     min_score: float = option(0.5, "lowest score to report", limits=(0, 1))
     device: str = _device()
+    threads: int = option(0, "the most cores to work on; 0 is up to four", limits=(0, 256))
     cfar: str = option("soca", "the kind of CFAR", choices=CFAR_KINDS)
     cfar_false_alarm_rate: float = option(
         0.1, "CFAR's false-alarm rate on noise; lower marks less", limits=(1e-9, 0.5)
@@ -151,10 +174,50 @@ class DetectOptions(GeometryOptions):
 
 
 @dataclass(frozen=True)
-class DetectorNodeOptions(DetectOptions):
+class TrackOptions(DetectOptions):
+    """Contacts, tracks, and where the sonar is."""
+
+    vertical_fov: float | None = option(
+        None,
+        "vertical aperture in degrees; by default the ping's own, or else 20",
+        kind=float,
+        limits=(0.1, 90),
+    )
+    track_evidence: float = option(
+        0.8, "what confirms a track, in pings of score 1; higher confirms fewer", limits=(0, 1000)
+    )
+    pose: str = option(
+        "auto",
+        "what places the sonar in the world; auto is tf, or else odometry, or else none",
+        choices=("auto", "tf", "odometry", "none"),
+    )
+    world_frame: str | None = option(
+        None, "the frame to track in; by default, map, world or odom", kind=str
+    )
+    odometry_topic: str | None = option(
+        None, "the vehicle's Odometry; by default, the one there is", kind=str
+    )
+    fix_topic: str | None = option(
+        None, "the NavSatFix for latitude and longitude; by default, the one there is", kind=str
+    )
+    mounting: str | None = option(
+        None,
+        "the sonar on the vehicle as X,Y,Z,ROLL,PITCH,YAW in metres and degrees; by default, "
+        "from TF",
+        kind=str,
+        numbers=6,
+    )
+
+
+@dataclass(frozen=True)
+class DetectorNodeOptions(TrackOptions):
     """`detector_node`."""
 
     topic: str | None = _topic()
+    autostart: bool = option(True, "become active at once, with no lifecycle manager")
+    silence: float = option(
+        3.0, "seconds without a ping that /diagnostics calls an error", limits=(0.1, 3600)
+    )
 
 
 @dataclass(frozen=True)
@@ -196,8 +259,16 @@ class SimulatorNodeOptions(Options):
         "the pings' type: Image, or ProjectedSonarImage with an Image beside it",
         choices=("image", "projected"),
     )
+    origin: str | None = option(
+        None, "LATITUDE,LONGITUDE of the start, to add a NavSatFix", kind=str, numbers=2
+    )
     bag: str | None = option(None, "also write the survey to this new folder", kind=str)
     storage: str = option("mcap", "the bag's format", choices=("mcap", "sqlite3"))
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.origin and abs(numbers_in(self.origin)[0]) > 89:
+            raise SonarError(f"origin's latitude lies between -89 and 89, not {self.origin}")
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,12 @@ from pathlib import Path
 
 import psutil
 import rclpy
+from diagnostic_msgs.msg import DiagnosticArray
 from producers import ROS2, filled
+from rcl_interfaces.srv import SetParametersAtomically
 from rclpy.executors import SingleThreadedExecutor
-from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.parameter import Parameter
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
@@ -32,9 +35,12 @@ def ros_message(kind, fields):
     return deserialize_message(data, installed_class(kind))
 
 
-def header(seconds):
-    made = Header(frame_id="head")
-    made.stamp.sec = seconds
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+
+
+def header(seconds, frame_id="head"):
+    made = Header(frame_id=frame_id)
+    made.stamp.sec, made.stamp.nanosec = divmod(round(seconds * 1e9), 10**9)
     return made
 
 
@@ -63,10 +69,10 @@ class Rig(ExitStack):
         self.callback(self.stop, process)
         return process
 
-    def start(self, program, **parameters):
+    def start(self, program, below="", **parameters):
         flags = [word for name, value in parameters.items() for word in ("-p", f"{name}:={value}")]
         path = Path(sys.executable).with_name(program)
-        return self.run([path, "--ros-args", "-r", f"__ns:={self.namespace}", *flags])
+        return self.run([path, "--ros-args", "-r", f"__ns:={self.namespace}{below}", *flags])
 
     @staticmethod
     def stop(process):
@@ -90,9 +96,9 @@ class Rig(ExitStack):
             assert time.monotonic() < end, f"timed out; the nodes said:\n{self.log}"
             self._executor.spin_once(0.01)
 
-    def listen(self, topic, kind=Image, keep=lambda message: message):
+    def listen(self, topic, kind=Image, keep=lambda message: message, qos=100):
         heard = []
-        self.node.create_subscription(kind, topic, lambda message: heard.append(keep(message)), 100)
+        self.node.create_subscription(kind, topic, lambda message: heard.append(keep(message)), qos)
         return heard
 
     def detections(self):
@@ -114,6 +120,36 @@ class Rig(ExitStack):
         self.spin(0.5)
         heard.clear()
         return publisher
+
+    def call(self, kind, service, **fields):
+        client = self.node.create_client(kind, service)
+        self.wait(client.service_is_ready)
+        # A service can be ready before it has discovered the way back.
+        self.spin(0.2)
+        future = client.call_async(kind.Request(**fields))
+        self.wait(future.done)
+        self.node.destroy_client(client)
+        return future.result()
+
+    def set(self, node="detector_node", **values):
+        """All at once. Returns why they were refused, or None."""
+        listed = [Parameter(name, value=value).to_parameter_msg() for name, value in values.items()]
+        service = f"{node}/set_parameters_atomically"
+        result = self.call(SetParametersAtomically, service, parameters=listed).result
+        return None if result.successful else result.reason
+
+    def health(self, node="detector_node"):
+        """A list that gains a dictionary for each of the node's diagnostics."""
+        reports = []
+
+        def keep(message):
+            for each in message.status:
+                if each.name == f"{self.namespace}/{node}":
+                    values = {pair.key: pair.value for pair in each.values}
+                    reports.append(values | {"level": ord(each.level), "message": each.message})
+
+        self.node.create_subscription(DiagnosticArray, "/diagnostics", keep, 100)
+        return reports
 
     def ask(self, publisher, message, heard):
         count = len(heard)

@@ -81,15 +81,17 @@ def _styles_on_gpu(image: np.ndarray, rounds: int) -> None:
         _compare(f"The paper-size {kind} on the GPU, 512x256, host to host", jobs, rounds)
 
 
-def run(args: Namespace) -> None:
-    if hasattr(os, "sched_setaffinity"):
-        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: args.cores])
-    print(f"{cores()} cores")
-    simulator = Simulator(SimConfig(bins=1024, beams=512, fov=130, range=(0, 10)))
-    images = [simulator.ping(seed).ping.image for seed in range(8)]
+def _detection_on_gpu(detector: Detector, images: list[np.ndarray], rounds: int) -> None:
     stream = itertools.cycle(images)
-    detector = Detector(model=args.model, device="cpu", fov=130, range_min=0, range_max=10)
+    jobs: dict[str, Job] = {
+        "ours, half precision": lambda: detector(next(stream)).detections,
+        "stock Faster R-CNN ResNet-50 FPN, torch": peers.stock_faster_rcnn_on_gpu(images[0]),
+    }
+    _compare("Detection on the GPU, a 1024x512 ping, host array to boxes", jobs, rounds)
 
+
+def _on_cpu(detector: Detector, images: list[np.ndarray], small: Ping, args: Namespace) -> None:
+    stream = itertools.cycle(images)
     jobs: dict[str, Job] = {"ours, to boxes and mask": lambda: detector(next(stream)).mask}
     if args.yolo:
         jobs["YOLO11n, 640x320, ONNX Runtime, network alone"] = peers.onnx_network(args.yolo)
@@ -105,7 +107,19 @@ def run(args: Namespace) -> None:
     }
     _compare("SOCA-CFAR, 1024x512", jobs, args.rounds)
     _simulation(100 * args.rounds)
-    small = Simulator(SimConfig(bins=512, beams=256)).ping(0).ping
     _styles(small, args.rounds)
-    if cuda_present():
+
+
+def run(args: Namespace) -> None:
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: args.cores])
+    print(f"{cores()} cores")
+    simulator = Simulator(SimConfig(bins=1024, beams=512, fov=130, range=(0, 10)))
+    images = [simulator.ping(seed).ping.image for seed in range(8)]
+    small = Simulator(SimConfig(bins=512, beams=256)).ping(0).ping
+    make = partial(Detector, model=args.model, fov=130, range_min=0, range_max=10)
+    if not args.gpu:
+        _on_cpu(make(device="cpu"), images, small, args)
+    if args.gpu or cuda_present():
+        _detection_on_gpu(make(device="cuda"), images, args.rounds)
         _styles_on_gpu(small.scaled, args.rounds)

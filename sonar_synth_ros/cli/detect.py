@@ -14,8 +14,9 @@ from ..io.files import check_unused
 from ..io.frames import Frame, Recording, open_recording
 from ..io.outputs import Finding, Sink, all_outputs, jsonl_output
 from ..io.records import describe
-from ..options import DetectOptions
+from ..options import TrackOptions
 from ..sonar.geometry import missing_settings
+from ..track import Tracker
 from .flags import given
 
 _MAX_ERRORS = 20
@@ -26,20 +27,21 @@ def _say(text: str) -> None:
     tqdm.write(f"sonar-synth: {text}", sys.stderr)
 
 
-def _find(detector: Detector, index: int, frame: Frame) -> Finding:
+def _find(detector: Detector, tracker: Tracker, index: int, frame: Frame) -> Finding:
     if frame.ping is None:
         return Finding(index, frame)
     result = detector(frame.ping)
-    return Finding(index, frame, result.detections, lambda: result.mask)
+    tracked = tracker(result.ping, result.detections, frame.viewpoint, result.faint)
+    return Finding(index, frame, result.detections, lambda: result.mask, tracked)
 
 
 def _open_sinks(
-    args: Namespace, stack: ExitStack, recording: Recording, options: DetectOptions
+    args: Namespace, stack: ExitStack, recording: Recording, tracker: Tracker
 ) -> list[Sink]:
-    sinks = []
+    sinks, options = [], tracker.options
     if args.out:
         settings = f"model {options.model}, scores from {options.min_score:g}"
-        sinks.append(stack.enter_context(all_outputs(args.out, recording, settings)))
+        sinks.append(stack.enter_context(all_outputs(args.out, recording, settings, tracker)))
     if args.jsonl and args.jsonl != (args.out and args.out / "detections.jsonl"):
         sinks.append(stack.enter_context(jsonl_output(args.jsonl)))
     return sinks
@@ -78,20 +80,20 @@ class _Console:
 
 
 def run(args: Namespace) -> int:
-    options = DetectOptions(**given(args, DetectOptions))
+    options = TrackOptions(**given(args, TrackOptions))
     for path in filter(None, (args.jsonl, args.out)):
         check_unused(path)
     if args.jsonl and args.jsonl.is_dir():
         raise SonarError(f"{args.jsonl} is a folder, and --jsonl names a file")
     recording = open_recording(args.input, options, args.topic)
-    detector, console = Detector(options), _Console(args)
+    detector, tracker, console = Detector(options), Tracker(options), _Console(args)
     if recording.other_topics:
         _say(f"reading {recording.topic}; skipping {', '.join(recording.other_topics)}")
     with ExitStack() as stack:
-        sinks: list[Sink] = [console, *_open_sinks(args, stack, recording, options)]
+        sinks: list[Sink] = [console, *_open_sinks(args, stack, recording, tracker)]
         frames = tqdm(recording.frames, total=recording.count, unit="frame", disable=None)
         for index, frame in enumerate(frames):
-            found = _find(detector, index, frame)
+            found = _find(detector, tracker, index, frame)
             for sink in sinks:
                 sink(found)
     console.sum_up()

@@ -11,6 +11,7 @@ from ..options import (
     PlayOptions,
     SimulatorNodeOptions,
     StyleOptions,
+    TrackOptions,
 )
 from .adapt_flags import add_adapt_flags
 from .evaluate_flags import add_evaluate_flags
@@ -35,8 +36,8 @@ def _demo(parser: Parser) -> None:
 def _detect(parser: Parser) -> None:
     _add_input(parser)
     parser.add_argument("--jsonl", type=Path, metavar="FILE", help="write one line for each frame")
-    add_out(parser, "write a report, a video, a bag of detections and masks, CSV and JSON lines")
-    add_options(parser, DetectOptions)
+    add_out(parser, "write a report, a video, a bag, and tables of detections and tracks")
+    add_options(parser, TrackOptions)
 
 
 def _simulate(parser: Parser) -> None:
@@ -55,7 +56,7 @@ def _simulate(parser: Parser) -> None:
         "--layout", choices=("polar", "fan"), default="polar", help="(default: polar)"
     )
     bag = parser.add_argument_group("with --bag")
-    add_options(bag, SimulatorNodeOptions, only=("rate", "speed", "frame_id", "storage"))
+    add_options(bag, SimulatorNodeOptions, only=("rate", "speed", "frame_id", "origin", "storage"))
     bag.add_argument(
         "--message",
         choices=("projected", "image"),
@@ -69,6 +70,12 @@ def _stylize(parser: Parser) -> None:
     _add_input(parser)
     add_out(parser, "where the styled pictures go", required=True)
     add_options(parser, StyleOptions)
+
+
+def _export(parser: Parser) -> None:
+    add_options(parser, DetectOptions, only=("model",))
+    text = "the ONNX file to write (default: the model's name, with .onnx)"
+    parser.add_argument("--out", type=Path, metavar="FILE", help=text)
 
 
 def _play(parser: Parser) -> None:
@@ -85,6 +92,7 @@ def _bench(parser: Parser) -> None:
     parser.add_argument(
         "--yolo", type=Path, metavar="ONNX", help="YOLO11n at 640x320; `make bench` exports it"
     )
+    parser.add_argument("--gpu", action="store_true", help="time only what runs on the GPU")
     add_options(parser, DetectOptions, only=("model",))
 
 
@@ -96,6 +104,7 @@ _VERBS = {
     "train": (add_train_flags, "train a detector or a style"),
     "adapt": (add_adapt_flags, "make a detector for your objects and your sonar"),
     "evaluate": (add_evaluate_flags, "score a model on labelled frames"),
+    "export": (_export, "write a detector as fixed-shape ONNX, checked against torch"),
     "play": (_play, "publish a recording to ROS 2, with /clock"),
     "bench": (_bench, "time the package beside its peers"),
 }

@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
+import copy
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import cv2
 import numpy as np
 
+from ..errors import SonarError
 from ..networks.devices import choose_device
 from ..options import DetectOptions
-from ..sonar import Cfar, Detection, Ping, PingBuilder, canvas_for
+from ..sonar import Canvas, Cfar, Detection, Ping, PingBuilder, canvas_for
 from .model import Model
 from .outlines import points_of
-from .runtime import Runtime, runtime_for
+from .runtime import Draw, Runtime, runtime_for
+
+# Of `min_score`.
+_FAINT = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,16 +31,20 @@ class Result:
     ping: Ping
     detections: list[Detection]
     cfar: Cfar
+    faint: Sequence[Detection] = ()
+    """Those that score a little too low to report, which help tracking."""
 
     @cached_property
     def mask(self) -> np.ndarray:
         return self.cfar.mask(self.ping)
 
 
-def find_objects(ping: Ping, model: Model, run: Runtime, min_score: float) -> Iterator[Detection]:
+def find_objects(
+    ping: Ping, model: Model, run: Runtime, min_score: float, draw: Draw = Canvas.draw
+) -> Iterator[Detection]:
     """Best first."""
     canvas = canvas_for(ping.geometry, model.canvas)
-    outlines, scores, classes = run(canvas.draw(ping.scaled))
+    outlines, scores, classes = run(draw(canvas, ping.scaled))
     scores = model.calibrated(scores, classes)
     if canvas.metres_per_pixel:
         lengths = (outlines[:, 2:4] - outlines[:, :2]).max(axis=1) * canvas.metres_per_pixel
@@ -63,16 +73,45 @@ class Detector:
     def __init__(self, options: DetectOptions | None = None, /, **keywords: Any) -> None:
         if options and keywords:
             raise TypeError("give options or keywords, not both")
-        self.options = options = options or DetectOptions(**keywords)
+        options = options or DetectOptions(**keywords)
         self.model = Model.load(options.model)
-        self.classes = self.model.chosen(options.classes)
+        self._adopt(options)
         self.device = choose_device(options.device)
-        self._run = runtime_for(self.model, self.device)
+        if options.threads:
+            cv2.setNumThreads(options.threads)
+        self._draw, self._run = runtime_for(self.model, self.device, options.threads)
+
+    def _adopt(self, options: DetectOptions) -> None:
+        self.options = options
+        self.classes = self.model.chosen(options.classes)
         self._cfar = Cfar(options.cfar, false_alarm_rate=options.cfar_false_alarm_rate)
         self._build_ping = PingBuilder(options)
+
+    def with_options(self, options: DetectOptions) -> Detector:
+        """Another that shares this one's model, device and threads."""
+        other = copy.copy(self)
+        other._adopt(options)
+        return other
+
+    def warm_up(self) -> None:
+        """Run the network until it is up to speed, and prove that it suits its card."""
+        noise = np.random.default_rng(0).integers(256, size=self.model.canvas, dtype=np.uint8)
+        try:
+            for _ in range(3 if self.device == "cuda" else 1):
+                _, scores, classes = self._run(noise)
+            is_sound = np.isfinite(self.model.calibrated(scores, classes)).all()
+        except Exception as error:  # The runtimes' errors share no narrower base.
+            raise SonarError(
+                f"{self.model.folder} does not run as its card says: {error}"
+            ) from None
+        if not is_sound:
+            raise SonarError(f"{self.model.folder} gives scores that are not numbers")
 
     def __call__(self, frame: Ping | np.ndarray) -> Result:
         """A bare array takes its geometry from the options."""
         ping = frame if isinstance(frame, Ping) else self._build_ping(frame)
-        found = find_objects(ping, self.model, self._run, self.options.min_score)
-        return Result(ping, [each for each in found if each.label in self.classes], self._cfar)
+        lowest = self.options.min_score
+        found = find_objects(ping, self.model, self._run, _FAINT * lowest, self._draw)
+        wanted = [each for each in found if each.label in self.classes]
+        count = sum(each.score >= lowest for each in wanted)
+        return Result(ping, wanted[:count], self._cfar, wanted[count:])

@@ -5,6 +5,7 @@ from __future__ import annotations
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numba
 import numpy as np
@@ -23,18 +24,38 @@ def onnx_network(graph: Path) -> Callable[[], object]:
     return lambda: session.run(None, feed)
 
 
-def stock_faster_rcnn(image: np.ndarray) -> Callable[[], object]:
+def _stock_network(image: np.ndarray) -> Any:
     """At the picture's own size, not enlarged as by default."""
     import torch
     from torchvision.models.detection import fasterrcnn_resnet50_fpn
 
     torch.set_num_threads(cores())
     torch.manual_seed(0)
-    network = fasterrcnn_resnet50_fpn(
+    return fasterrcnn_resnet50_fpn(
         weights_backbone=None, num_classes=3, min_size=min(image.shape), max_size=max(image.shape)
     ).eval()
+
+
+def stock_faster_rcnn(image: np.ndarray) -> Callable[[], object]:
+    import torch
+
+    network = _stock_network(image)
     pixels = torch.from_numpy(image).expand(3, -1, -1) / 255
     return torch.inference_mode()(lambda: network([pixels]))
+
+
+def stock_faster_rcnn_on_gpu(image: np.ndarray) -> Callable[[], object]:
+    """From the host's array to boxes on the host."""
+    import torch
+
+    network = _stock_network(image).cuda()
+
+    @torch.inference_mode()
+    def run() -> object:
+        [found] = network([torch.from_numpy(image).cuda().expand(3, -1, -1) / 255])
+        return {name: values.cpu() for name, values in found.items()}
+
+    return run
 
 
 @numba.njit

@@ -37,12 +37,21 @@ def stamp_of(message: Any) -> int:
     return int(message.header.stamp.sec) * 10**9 + int(message.header.stamp.nanosec)
 
 
+def aperture_of(message: Any) -> float | None:
+    """The vertical one in radians, where a message states one that a sonar could have."""
+    widths = getattr(getattr(message, "ping_info", None), "tx_beamwidths", ())
+    stated = widths[0] if len(widths) else getattr(message, "elevation_beamwidth", 0)
+    return float(stated) if math.radians(1) <= stated <= math.radians(90) else None
+
+
 class PingDecoder:
     def __init__(self, options: GeometryOptions) -> None:
-        self._options = options
-        self._build = PingBuilder(options)
+        self.adopt(options)
         self._camera_info: Any = None
         self._sonar_infos: deque[Any] = deque(maxlen=64)
+
+    def adopt(self, options: GeometryOptions) -> None:
+        self._options, self._build = options, PingBuilder(options)
 
     def note(self, kind: str, message: Any) -> None:
         """Take in a message from a topic that tells the pictures' geometry."""

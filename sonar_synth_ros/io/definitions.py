@@ -8,6 +8,12 @@ PROJECTED = "marine_acoustic_msgs/msg/ProjectedSonarImage"
 ARIS_INFO = "soundmetrics_aris_interfaces/msg/SonarInfo"
 TRANSFORMS = "tf2_msgs/msg/TFMessage"
 ODOMETRY = "nav_msgs/msg/Odometry"
+FIX = "sensor_msgs/msg/NavSatFix"
+TRACKS = "vision_msgs/msg/Detection3DArray"
+LABELS = "vision_msgs/msg/LabelInfo"
+CLOUD = "sensor_msgs/msg/PointCloud2"
+MARKERS = "visualization_msgs/msg/MarkerArray"
+TEXT = "std_msgs/msg/String"
 
 # NumPy's types, in the order of SonarImageData's constants.
 SAMPLE_TYPES = (
@@ -28,6 +34,12 @@ _FIELDS = {
     "vision_msgs/msg/Detection2D": f"""{_HEADER}; vision_msgs/ObjectHypothesisWithPose[] results;
         vision_msgs/BoundingBox2D bbox; string id""",
     DETECTIONS: f"{_HEADER}; vision_msgs/Detection2D[] detections",
+    "vision_msgs/msg/BoundingBox3D": "geometry_msgs/Pose center; geometry_msgs/Vector3 size",
+    "vision_msgs/msg/Detection3D": f"""{_HEADER}; vision_msgs/ObjectHypothesisWithPose[] results;
+        vision_msgs/BoundingBox3D bbox; string id""",
+    TRACKS: f"{_HEADER}; vision_msgs/Detection3D[] detections",
+    "vision_msgs/msg/VisionClass": "uint16 class_id; string class_name",
+    LABELS: f"{_HEADER}; vision_msgs/VisionClass[] class_map; float32 threshold",
     TRANSFORMS: "geometry_msgs/TransformStamped[] transforms",
     "marine_acoustic_msgs/msg/PingInfo": """float32 frequency; float32 sound_speed;
         float32[] tx_beamwidths; float32[] rx_beamwidths""",

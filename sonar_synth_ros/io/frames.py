@@ -9,13 +9,14 @@ from functools import partial
 from pathlib import Path
 
 from ..errors import SonarError
-from ..options import GeometryOptions
+from ..options import GeometryOptions, TrackOptions
 from ..presets import preset_values
 from ..sonar import Ping, PingBuilder
 from .aris import ARIS_MAGIC, read_aris
 from .arrays import ARRAY_SUFFIXES, read_arrays
 from .bags import Bag, bag_files
 from .bags.pings import choose_topic, read_pings
+from .bags.poses import BagPoses
 from .binary import starts_with
 from .files import files_in
 from .oculus import MAGIC as PACKET_MAGIC
@@ -101,7 +102,10 @@ def _up_to_any_cut(recording: Recording, frames: Iterator[Frame]) -> Iterator[Fr
 
 
 def open_recording(source: Path, options: GeometryOptions, topic: str | None = None) -> Recording:
-    """A source that gives no frame raises at once. A bad frame does not, and a cut is a note."""
+    """A source that gives no frame raises at once. A bad frame does not, and a cut is a note.
+
+    Given `TrackOptions`, a bag's frames have their places too.
+    """
     if not source.exists():
         raise SonarError(f"there is no file or folder {source}")
     recording = Recording(source)
@@ -109,8 +113,12 @@ def open_recording(source: Path, options: GeometryOptions, topic: str | None = N
         bag = Bag(source, recording.note)
         recording.topic = choose_topic(bag, topic or preset_values(options.sonar).get("topic"))
         recording.count = bag.count(recording.topic)
-        recording.other_topics = sorted(bag.topics.keys() - {recording.topic})
-        frames = read_pings(bag, recording.topic, options)
+        poses = None
+        if isinstance(options, TrackOptions):
+            poses = BagPoses(bag, recording.topic, options, recording.note)
+        used = {recording.topic, *(poses.topics if poses else ())}
+        recording.other_topics = sorted(bag.topics.keys() - used)
+        frames = read_pings(bag, recording.topic, options, poses)
     elif source.is_dir():
         frames = _folder(recording, options, topic)
     else:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -11,13 +12,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..sonar import X_FORWARD, Z_FORWARD, Axes, Detection, Ping, PolarGeometry, to_polar
+from ..track import Sighting
+from ..track.contacts import USUAL_APERTURE
+from ..track.pose import quaternion_of
 from .definitions import SAMPLE_TYPES
 from .images import image_fields
 
 NO_COVARIANCE = np.zeros(36)
 NO_TURN = Message(x=0.0, y=0.0, z=0.0, w=1.0)
-# Viewers read a vertical aperture without checking that there is one.
-_USUAL_APERTURE = math.radians(20)
+# The variance of an angle that is uniform round the circle.
+_ANY_ANGLE = math.pi**2 / 3
 
 
 class Outgoing(NamedTuple):
@@ -51,8 +55,11 @@ def _beam_directions(bearings: tuple[float, ...]) -> list[Message]:
     return list(map(vector_message, Z_FORWARD.directions(np.array(bearings)).tolist()))
 
 
-def projected_message(header: Any, ping: Ping, aperture: float = _USUAL_APERTURE) -> Message:
-    """A polar ping of known geometry as a `ProjectedSonarImage`, with Z forward."""
+def projected_message(header: Any, ping: Ping, aperture: float = USUAL_APERTURE) -> Message:
+    """A polar ping of known geometry as a `ProjectedSonarImage`, with Z forward.
+
+    Viewers read its vertical aperture without checking that there is one.
+    """
     geometry = ping.geometry
     assert isinstance(geometry, PolarGeometry)
     samples = to_polar(ping.image, geometry)
@@ -78,26 +85,54 @@ def projected_message(header: Any, ping: Ping, aperture: float = _USUAL_APERTURE
     )
 
 
-def _detection_message(header: Any, detection: Detection, axes: Axes) -> Message:
+def pose_message(position: Sequence[float] | np.ndarray, turn: Message = NO_TURN) -> Message:
+    return Message(position=vector_message(position), orientation=turn)
+
+
+def turn_message(rotation: np.ndarray) -> Message:
+    x, y, z, w = quaternion_of(rotation)
+    return Message(x=x, y=y, z=z, w=w)
+
+
+def result_message(
+    label: str, score: float, position: np.ndarray, covariance: np.ndarray | None
+) -> Message:
+    """The covariance is the position's. Nothing is known of the orientation."""
+    spread = NO_COVARIANCE
+    if covariance is not None:
+        spread = np.eye(6) * _ANY_ANGLE
+        spread[:3, :3] = covariance
+    return Message(
+        hypothesis=Message(class_id=label, score=score),
+        pose=Message(pose=pose_message(position), covariance=spread.ravel()),
+    )
+
+
+def _detection_message(
+    header: Any, detection: Detection, axes: Axes, sighting: Sighting | None
+) -> Message:
     if detection.range_m is None or detection.bearing_deg is None:
         position = np.full(3, math.nan)
     else:
         position = detection.range_m * axes.directions(math.radians(detection.bearing_deg))
-    pose = Message(position=vector_message(position), orientation=NO_TURN)
-    result = Message(
-        hypothesis=Message(class_id=detection.label, score=detection.score),
-        pose=Message(pose=pose, covariance=NO_COVARIANCE),
-    )
+    covariance = sighting.contact.covariance if sighting and sighting.contact.is_metric else None
+    result = result_message(detection.label, detection.score, position, covariance)
     x0, y0, x1, y1 = detection.box
     centre = Message(position=Message(x=(x0 + x1) / 2, y=(y0 + y1) / 2), theta=0.0)
     box = Message(center=centre, size_x=x1 - x0, size_y=y1 - y0)
-    return Message(header=header, results=[result], bbox=box, id="")
+    number = sighting and sighting.track.id
+    return Message(header=header, results=[result], bbox=box, id=str(number or ""))
 
 
 def detections_message(
-    header: Any, detections: Iterable[Detection], axes: Axes = X_FORWARD
+    header: Any,
+    detections: Iterable[Detection],
+    axes: Axes = X_FORWARD,
+    sightings: Sequence[Sighting] = (),
 ) -> Message:
-    listed = [_detection_message(header, each, axes) for each in detections]
+    """Sightings, one for each detection, add ids and covariances."""
+    pairs = itertools.zip_longest(detections, sightings)
+    listed = [_detection_message(header, each, axes, sighting) for each, sighting in pairs]
     return Message(header=header, detections=listed)
 
 

@@ -16,7 +16,18 @@ from ..sonar.geometry import pixel_centres
 from ..sonar.resample import Warp
 
 Colour = tuple[int, int, int]
-_COLOURS = [(90, 255, 90), (255, 220, 70), (255, 130, 255), (255, 255, 255), (150, 120, 255)]
+_CLASS_COLOURS = {
+    "person": (90, 255, 90),
+    "tyre": (255, 220, 70),
+    "cylinder": (255, 130, 255),
+    "box": (255, 255, 255),
+    "sphere": (110, 90, 255),
+    "chain": (255, 140, 90),
+    "propeller": (90, 255, 255),
+    "plane": (200, 255, 150),
+    "boat": (255, 150, 190),
+}
+_COLOURS = list(_CLASS_COLOURS.values())
 _AMBER = np.clip(np.arange(256)[:, None, None] * (1.3, 1.05, 1.45) - (110, 8, 0), 0, 255)
 _FAN_RADIUS = 480
 _THUMBNAIL_SPAN = 2
@@ -34,7 +45,7 @@ def in_amber(grey: np.ndarray) -> np.ndarray:
 
 
 def label_colour(label: str) -> Colour:
-    return _COLOURS[zlib.crc32(label.encode()) % len(_COLOURS)]
+    return _CLASS_COLOURS.get(label) or _COLOURS[zlib.crc32(label.encode()) % len(_COLOURS)]
 
 
 def draw_boxes(ping: Ping, boxes: Sequence[tuple[Box, str, Colour]]) -> np.ndarray:
@@ -62,10 +73,16 @@ def draw_boxes(ping: Ping, boxes: Sequence[tuple[Box, str, Colour]]) -> np.ndarr
     return picture
 
 
-def draw_overlay(ping: Ping, detections: Sequence[Detection]) -> np.ndarray:
+def caption(label: str, score: float, track_id: int | None = None) -> str:
+    return f"#{track_id} " * bool(track_id) + f"{label} {score:.2f}"
+
+
+def draw_overlay(
+    ping: Ping, detections: Sequence[Detection], ids: Sequence[int | None] = ()
+) -> np.ndarray:
     boxes = [
-        (each.box, f"{each.label} {each.score:.2f}", label_colour(each.label))
-        for each in detections
+        (each.box, caption(each.label, each.score, track_id), label_colour(each.label))
+        for each, track_id in itertools.zip_longest(detections, ids)
     ]
     return draw_boxes(ping, boxes)
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from ..errors import SonarError
 from ..sonar import Ping
+from ..track import Place, Viewpoint
 
 USUAL_PERIOD = 10**8
 _log = logging.getLogger(__name__)
@@ -29,6 +30,12 @@ class Frame:
     logged: int | None = None
     """When a bag took it in."""
     frame_id: str = "sonar"
+    aperture: float | None = None
+    place: Place | None = None
+
+    @property
+    def viewpoint(self) -> Viewpoint:
+        return Viewpoint(self.stamp, self.frame_id, self.aperture, self.place, self.name)
 
     @staticmethod
     def read(name: str | int, decode: Callable[[], Ping], stem: str = "", **rest: Any) -> Frame:

@@ -1,50 +1,90 @@
-"""Detections as lines of JSON, rows of CSV, and words."""
+"""Detections and tracks as lines of JSON, rows of CSV, and words."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy as np
+
 from ..sonar import Detection
+from ..track import Track, Viewpoint
 from .recording import Frame
 
-CSV_COLUMNS = ("frame", "stamp", "label", "score", "x0", "y0", "x1", "y1", "range_m", "bearing_deg")
+CSV_COLUMNS = (
+    "frame", "stamp", "label", "score", "x0", "y0", "x1", "y1", "range_m", "bearing_deg", "id",
+)  # fmt: skip
+TRACK_COLUMNS = (
+    "id", "label", "score", "pings", "first_frame", "last_frame", "first_stamp", "last_stamp",
+    "frame_id", "fixed", "x", "y", "z", "sigma_x", "sigma_y", "sigma_z", "size_m",
+    "latitude", "longitude",
+)  # fmt: skip
 
 
 def _rounded(value: float | None, digits: int) -> float | None:
     return None if value is None else round(value, digits)
 
 
-def _listed(detection: Detection) -> dict[str, Any]:
+def _listed(detection: Detection, track_id: int | None) -> dict[str, Any]:
     return {
         "label": detection.label,
         "score": round(detection.score, 6),
         "box": [round(side, 2) for side in detection.box],
         "range_m": _rounded(detection.range_m, 4),
         "bearing_deg": _rounded(detection.bearing_deg, 3),
+        "id": track_id,
     }
 
 
-def _seconds(frame: Frame) -> float | None:
+def _seconds(frame: Frame | Viewpoint) -> float | None:
     return None if frame.stamp is None else frame.stamp / 10**9
 
 
-def json_line(frame: Frame, detections: Sequence[Detection]) -> str:
-    listed = list(map(_listed, detections))
+def json_line(frame: Frame, detections: Sequence[Detection], ids: Sequence[int | None]) -> str:
+    listed = list(map(_listed, detections, ids))
     record = {"frame": frame.name, "stamp": _seconds(frame), "detections": listed}
     return json.dumps(record | ({"error": frame.error} if frame.error else {})) + "\n"
 
 
-def _as_text(cell: str | int) -> str | int:
+def _as_text(cell: Any) -> Any:
     """A spreadsheet would run a name that starts like a formula."""
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell
 
 
-def csv_row(frame: Frame, detection: Detection) -> list[Any]:
-    label, score, box, range_m, bearing_deg = _listed(detection).values()
+def csv_row(frame: Frame, detection: Detection, track_id: int | None) -> list[Any]:
+    label, score, box, *rest = _listed(detection, track_id).values()
     names = _as_text(frame.name), _seconds(frame), _as_text(label)
-    return [*names, score, *box, range_m, bearing_deg]
+    return [*names, score, *box, *rest]
+
+
+def _track_record(track: Track) -> dict[str, Any]:
+    metres = np.r_[track.position, np.sqrt(track.covariance.diagonal()), track.size].round(3)
+    values = (
+        *(track.id, track.label, round(track.score, 6), track.pings),
+        *(track.first.name, track.last.name, _seconds(track.first), _seconds(track.last)),
+        *(track.space.frame_id, track.space.is_world),
+        *(metres.tolist() if track.space.is_metric else [None] * len(metres)),
+        *(_rounded(degrees, 8) for degrees in track.on_earth or (None, None)),
+    )
+    return dict(zip(TRACK_COLUMNS, values, strict=True))
+
+
+def track_row(track: Track) -> list[Any]:
+    return list(map(_as_text, _track_record(track).values()))
+
+
+def geojson(tracks: Iterable[Track]) -> str:
+    """A track with no latitude has a null geometry, as RFC 7946 allows."""
+
+    def feature(record: dict[str, Any]) -> str:
+        point = {"type": "Point", "coordinates": [record["longitude"], record["latitude"]]}
+        geometry = None if record["latitude"] is None else point
+        fields = {"id": record["id"], "geometry": geometry, "properties": record}
+        return json.dumps({"type": "Feature", **fields})
+
+    features = ",\n".join(feature(_track_record(track)) for track in tracks)
+    return f'{{"type": "FeatureCollection", "features": [\n{features}\n]}}\n'
 
 
 def describe(detections: Sequence[Detection]) -> str:

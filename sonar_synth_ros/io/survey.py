@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 from types import SimpleNamespace as Message
 from typing import Any, NamedTuple
 
-import cv2
 import numpy as np
 
-from ..options import SimulatorNodeOptions
+from ..options import SimulatorNodeOptions, numbers_in
 from ..sonar import X_FORWARD, Z_FORWARD, Annotation, Detection, Ping
-from .definitions import DETECTIONS, IMAGE, ODOMETRY, PROJECTED, TRANSFORMS
+from ..track.earth import moved_on_earth
+from .definitions import DETECTIONS, FIX, IMAGE, ODOMETRY, PROJECTED, TRANSFORMS
 from .messages import (
     NO_COVARIANCE,
     NO_TURN,
@@ -21,6 +21,7 @@ from .messages import (
     header_message,
     image_message,
     projected_message,
+    turn_message,
     vector_message,
 )
 
@@ -41,7 +42,10 @@ class Placement(NamedTuple):
 
 def survey_topics(options: SimulatorNodeOptions) -> dict[str, str]:
     pings = {"ping": PROJECTED} if options.message == "projected" else {}
-    return pings | {
+    fixes = {"fix": FIX} if options.origin else {}
+    return {
+        **pings,
+        **fixes,
         "image": IMAGE,
         "ground_truth": DETECTIONS,
         "ground_truth_mask": IMAGE,
@@ -49,13 +53,6 @@ def survey_topics(options: SimulatorNodeOptions) -> dict[str, str]:
         "/tf": TRANSFORMS,
         "/tf_static": TRANSFORMS,
     }
-
-
-def _quaternion(rotation: np.ndarray) -> Message:
-    turn = cv2.Rodrigues(rotation)[0].ravel()
-    angle = float(np.linalg.norm(turn))
-    x, y, z = turn * np.sinc(angle / (2 * math.pi)) / 2
-    return Message(x=x, y=y, z=z, w=math.cos(angle / 2))
 
 
 def _transform(stamp: int, parent: str, child: str, shift: Message, turn: Message) -> Message:
@@ -87,6 +84,21 @@ def _motion(stamp: int, place: Placement, speed: float) -> Iterator[tuple[str, A
     yield "odometry", odometry
 
 
+def _fix(stamp: int, place: Placement, origin: str) -> Message:
+    """The world's X points east."""
+    start = numbers_in(origin)
+    latitude, longitude = moved_on_earth(start[0], start[1], complex(*place.position[:2]))
+    return Message(
+        header=header_message(stamp, _VEHICLE),
+        status=Message(status=0, service=0),
+        latitude=latitude,
+        longitude=longitude,
+        altitude=math.nan,
+        position_covariance=np.zeros(9),
+        position_covariance_type=0,
+    )
+
+
 def survey_messages(
     options: SimulatorNodeOptions,
     stamp: int,
@@ -101,11 +113,13 @@ def survey_messages(
     messages: dict[str, Any] = {}
     if is_first:
         mounting = [
-            _transform(stamp, _VEHICLE, sonar, _ZERO, _quaternion(place.rotation)),
+            _transform(stamp, _VEHICLE, sonar, _ZERO, turn_message(place.rotation)),
             _transform(stamp, sonar, acoustic, _ZERO, _ACOUSTIC_TURN),
         ]
         messages["/tf_static"] = Message(transforms=mounting)
     messages.update(_motion(stamp, place, options.speed))
+    if options.origin:
+        messages["fix"] = _fix(stamp, place, options.origin)
     header, axes = header_message(stamp, sonar), X_FORWARD
     messages["image"] = image_message(header, ping.image)
     if options.message == "projected":

@@ -11,6 +11,7 @@ from ament_index_python import get_resources
 from rclpy.node import Node
 from rclpy.publisher import Publisher
 from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
@@ -46,11 +47,18 @@ def not_installed(kind: str) -> str:
     return f"the message package {package} is not installed: install or build it, and source it"
 
 
-def make_publisher(node: Node, topic: str, kind: str) -> Publisher:
+def read_message(kind: str, data: bytes) -> Any:
+    try:
+        return deserialize_message(data, installed_class(kind))
+    except Exception:  # Each middleware has errors of its own.
+        raise SonarError(f"the message is damaged, or is not a {kind} as we know it") from None
+
+
+def make_publisher(node: Node, topic: str, kind: str, *, latch: bool = False) -> Publisher:
     """A reliable one, which takes a message or its serialized bytes."""
     if installed_class(kind) is None:
         raise SonarError(not_installed(kind))
-    latched = DurabilityPolicy.TRANSIENT_LOCAL if is_latched(topic) else DurabilityPolicy.VOLATILE
-    return node.create_publisher(
-        installed_class(kind), topic, QoSProfile(depth=10, durability=latched)
-    )
+    qos = QoSProfile(depth=1 if latch else 10)
+    if latch or is_latched(topic):
+        qos.durability = DurabilityPolicy.TRANSIENT_LOCAL
+    return node.create_publisher(installed_class(kind), topic, qos)

@@ -3,21 +3,35 @@
 from __future__ import annotations
 
 import threading
+import time
+from collections import Counter
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from rclpy.node import Node
 from std_msgs.msg import Header
 
 from ..errors import SonarError
-from ..io.decoder import PingDecoder
+from ..io.decoder import PING_TYPES, PingDecoder, aperture_of, stamp_of
+from ..io.topics import Topics, companions
 from ..options import GeometryOptions
 from ..sonar import Ping
 from .discovery import TopicFollower
+from .messages import read_message
+from .subscription import MatchedSubscription, Subscriptions
 from .throttle import Throttle
 
 # Seconds. A driver may publish a picture's geometry just after the picture.
 _GEOMETRY_WAIT = 0.1
+
+
+class Arrival(NamedTuple):
+    header: Header
+    stamp: int
+    ping: Ping
+    aperture: float | None
+    received: float
+    """By the monotonic clock."""
 
 
 class PingSource:
@@ -26,53 +40,81 @@ class PingSource:
         node: Node,
         topic: str | None,
         options: GeometryOptions,
-        serve: Callable[[Header, Ping], None],
+        serve: Callable[[Arrival], None],
+        on_graph: Callable[[str, Topics], None] | None = None,
     ) -> None:
         """With no topic, it takes the one sonar topic there is."""
-        self._serve, self._decode = serve, PingDecoder(options)
+        self._node, self._serve, self._on_graph = node, serve, on_graph
+        self.decoder = PingDecoder(options)
+        self.counts: Counter[str] = Counter(received=0, answered=0, dropped=0, bad=0)
+        self.last_error = ""
+        self.last_received = self.last_answered = time.monotonic()
         self._warn = Throttle(node.get_logger().warning)
-        self._newest: tuple[str, Any] | None = None
+        self._newest: tuple[str, bytes, float] | None = None
         self._closed = False
         self._changed = threading.Condition()
-        self._topics = TopicFollower(node, topic, self._receive, self._note, self._warn)
+        self._companions = Subscriptions(node, self._note, self._warn)
+        self.follower = TopicFollower(node, topic, self._subscribe, self._follow, self._warn)
         self._worker = threading.Thread(target=self._work, daemon=True)
         self._worker.start()
 
     def close(self) -> None:
+        """Nothing is served once this returns."""
+        self.follower.close()
         with self._changed:
             self._closed = True
             self._changed.notify()
         self._worker.join()
 
-    def _note(self, kind: str, message: Any) -> None:
+    def _subscribe(self, topic: str) -> MatchedSubscription:
+        return MatchedSubscription(self._node, topic, PING_TYPES, self._receive, on_lost=self._lose)
+
+    def _follow(self, topic: str, topics: Topics) -> None:
+        self._companions.follow(companions(topic, topics))
+        if self._on_graph:
+            self._on_graph(topic, topics)
+
+    def _note(self, _topic: str, kind: str, message: Any) -> None:
         with self._changed:
-            self._decode.note(kind, message)
+            self.decoder.note(kind, message)
             self._changed.notify()
 
-    def _receive(self, kind: str, message: Any) -> None:
+    def _lose(self, count: int) -> None:
+        self.counts["dropped"] += count
+        self._warn(f"{count} pings were lost on their way: see the manual on QoS")
+
+    def _receive(self, kind: str, data: bytes) -> None:
+        self.last_received = time.monotonic()
+        self.counts["received"] += 1
         with self._changed:
-            skipped, self._newest = self._newest is not None, (kind, message)
+            skipped, self._newest = self._newest is not None, (kind, data, self.last_received)
             self._changed.notify()
         if skipped:
+            self.counts["dropped"] += 1
             self._warn("skipped a ping for a newer one: they arrive faster than they are served")
 
-    def _take(self) -> tuple[str, Any] | None:
+    def _take(self) -> tuple[str, bytes, float] | None:
         with self._changed:
             self._changed.wait_for(lambda: self._closed or self._newest is not None)
-            if self._closed or self._newest is None:
-                return None
-            (kind, message), self._newest = self._newest, None
+            taken, self._newest = self._newest, None
+        return None if self._closed else taken
+
+    def _read(self, kind: str, data: bytes, received: float) -> Arrival:
+        message = read_message(kind, data)
+        with self._changed:
             self._changed.wait_for(
-                lambda: not self._decode.awaits(message, self._topics.companion_kinds),
-                _GEOMETRY_WAIT,
+                lambda: not self.decoder.awaits(message, self._companions.kinds), _GEOMETRY_WAIT
             )
-        return kind, message
+        ping = self.decoder(kind, message)
+        return Arrival(message.header, stamp_of(message), ping, aperture_of(message), received)
 
     def _work(self) -> None:
         while taken := self._take():
-            kind, message = taken
             try:
-                self._serve(message.header, self._decode(kind, message))
+                self._serve(self._read(*taken))
+                self.counts["answered"] += 1
+                self.last_answered = time.monotonic()
             except Exception as error:  # The node outlives any message.
-                cause = error if isinstance(error, SonarError) else repr(error)
-                self._warn(f"bad ping on {self._topics.topic}: {cause}")
+                self.last_error = str(error) if isinstance(error, SonarError) else repr(error)
+                self.counts["bad"] += 1
+                self._warn(f"bad ping on {self.follower.topic}: {self.last_error}")

@@ -22,7 +22,7 @@ from sonar_synth_ros.io.database import open_database
 from sonar_synth_ros.io.definitions import PROJECTED
 from sonar_synth_ros.io.messages import read_detections
 from sonar_synth_ros.io.pictures import write_png
-from sonar_synth_ros.options import StyleOptions
+from sonar_synth_ros.options import DEMO_SEED, StyleOptions
 from sonar_synth_ros.sonar import Z_FORWARD
 
 SMALL = ("--beams", 128, "--bins", 256)
@@ -89,7 +89,8 @@ def test_a_trial_gives_every_output(cli, sonars, tmp_path):
     bag = ros2_bag(tmp_path / "<b>trial", [("/ping", PROJECTED, each) for each in stamped])
     status, _, errors = cli("detect", bag, "--out", out := tmp_path / "out")
     assert (status, "frame 2" in errors) == (1, True)
-    names = ["bag", "detections.csv", "detections.jsonl", "report.html", "video.mp4"]
+    names = ["bag", "detections.csv", "detections.jsonl", "report.html"]
+    names += ["tracks.csv", "tracks.geojson", "video.mp4"]
     assert sorted(path.name for path in out.iterdir()) == names
 
     log = lines(out / "detections.jsonl")
@@ -109,11 +110,51 @@ def test_a_trial_gives_every_output(cli, sonars, tmp_path):
     assert found.bearing_deg == pytest.approx(log[0]["detections"][0]["bearing_deg"], abs=0.01)
 
     page = Page(out / "report.html")
-    [thumbnail] = page.all("img", "src")
-    assert thumbnail.startswith("data:image/jpeg")
-    assert page.all("a", "href") == ["#c1"]
+    # Time runs backward in between, so the tyre is two contacts.
+    assert [each[:15] for each in page.all("img", "src")] == ["data:image/jpeg"] * 2
+    assert {link[1:] for link in page.all("a", "href")} == set(page.all("tr", "id")) - {None}
     assert "Contacts in <b>trial" in page.text
     assert "1 frames were not read" in page.text
+
+
+def test_a_survey_gives_a_row_a_point_and_a_pin_for_each_track(cli, tmp_path):
+    bag, out = tmp_path / "run", tmp_path / "out"
+    flags = "--count", 50, "--speed", 2, "--beams", 256, "--bins", 384, "--origin", "60,5"
+    assert cli("simulate", "--bag", bag, "--seed", DEMO_SEED, *flags)[0] == 0
+    assert cli("detect", bag, "--out", out, "--classes", "person,tyre")[0] == 0
+    rows = list(csv.DictReader((out / "tracks.csv").read_text().splitlines()))
+    ids = {each["id"] for line in lines(out / "detections.jsonl") for each in line["detections"]}
+    assert [int(row["id"]) for row in rows] == sorted(ids - {None})
+    written = messages_in(out / "bag")["/sonar/detections"]
+    assert {each.id for array in written for each in array.detections} == {""} | {
+        row["id"] for row in rows
+    }
+
+    topics = messages_in(bag)
+    truths = np.array([point for index in range(50) for point in in_world(topics, index)])
+    features = json.loads((out / "tracks.geojson").read_text())["features"]
+    misses = []
+    for row, feature in zip(rows, features, strict=True):
+        x, y = float(row["x"]), float(row["y"])
+        assert (row["frame_id"], row["fixed"]) == ("odom", "True")
+        wanted = 5 + x / 55_800, 60 + y / 111_412
+        assert feature["geometry"]["coordinates"] == pytest.approx(wanted, abs=1e-6)
+        misses.append(np.hypot(*(truths - (x, y)).T).min())
+    assert len(misses) >= 2 and np.median(misses) < 0.2
+    page = Page(out / "report.html")
+    assert page.all("circle", "r").count("6") == len(rows)
+    assert "north up" in page.text
+
+
+def test_without_poses_tracks_are_in_the_sonars_frame_and_not_on_earth(cli, sonars, tmp_path):
+    bag, out = bag_of(tmp_path, sonars["apl"], [100, 101, 102, 103] * 2), tmp_path / "out"
+    assert cli("detect", bag, "--out", out)[0] == 0
+    features = json.loads((out / "tracks.geojson").read_text())["features"]
+    assert [(each["id"], each["geometry"]) for each in features] == [(1, None), (2, None)]
+    track = features[0]["properties"]
+    assert (track["frame_id"], track["fixed"], track["last_frame"]) == ("head", False, 3)
+    assert [track[axis] for axis in "xyz"] == pytest.approx([0, -1.37, 3.76], abs=0.15)
+    assert track["sigma_x"] > track["sigma_y"]
 
 
 def test_a_files_name_stays_text(cli, tmp_path):
@@ -160,6 +201,17 @@ def rotated(turn, vector):
     return vector + 2 * np.cross(axis, np.cross(axis, vector) + turn.w * vector)
 
 
+def in_world(topics, index):
+    [mounting] = topics["/tf_static"]
+    for found in topics["/sonar/ground_truth"][index].detections:
+        point = found.results[0].pose.pose.position
+        point = np.array([point.x, point.y, point.z])
+        for each in reversed(mounting.transforms):
+            point = rotated(each.transform.rotation, point)
+        shift = topics["/tf"][index].transforms[0].transform.translation
+        yield point[0] + shift.x, point[1] + shift.y
+
+
 def test_a_synthetic_bag_is_seeded_whole_and_consistent(cli, tmp_path):
     for place, seed in (("a", 1), ("b", 1), ("c", 2)):
         words = "--bag", tmp_path / place / "run", "--count", 12, "--seed", seed
@@ -167,7 +219,10 @@ def test_a_synthetic_bag_is_seeded_whole_and_consistent(cli, tmp_path):
     a, b, c = ((tmp_path / place / "run/run.mcap").read_bytes() for place in "abc")
     assert a == b != c
     topics = messages_in(tmp_path / "a/run")
-    [mounting] = topics.pop("/tf_static")
+    drifts = [
+        min(math.dist(one, other) for other in in_world(topics, 0)) for one in in_world(topics, 11)
+    ]
+    assert len(topics.pop("/tf_static")) == 1
     names = "ping", "image", "ground_truth", "ground_truth_mask", "odometry"
     assert {topic: len(each) for topic, each in topics.items()} == dict.fromkeys(
         ["/tf", *(f"/sonar/{name}" for name in names)], 12
@@ -175,17 +230,7 @@ def test_a_synthetic_bag_is_seeded_whole_and_consistent(cli, tmp_path):
     ping = topics["/sonar/ping"][0]
     assert (ping.image.dtype, len(ping.ping_info.tx_beamwidths)) == (0, 128)
 
-    def in_world(index):
-        for found in topics["/sonar/ground_truth"][index].detections:
-            point = found.results[0].pose.pose.position
-            point = np.array([point.x, point.y, point.z])
-            for each in reversed(mounting.transforms):
-                point = rotated(each.transform.rotation, point)
-            shift = topics["/tf"][index].transforms[0].transform.translation
-            yield point[0] + shift.x, point[1] + shift.y
-
     # The vehicle moves 1.1 m, and its targets stay where they are.
-    drifts = [min(math.dist(one, other) for other in in_world(0)) for one in in_world(11)]
     assert np.median(drifts) < 0.25
 
 

@@ -22,6 +22,7 @@ def ping(seconds=1):
     return image_message(header(seconds), tyre_ping().ping.image)
 
 
+@pytest.mark.distros
 def test_real_frames_from_another_process_come_back_with_the_right_boxes(rig, data):
     rig.start("detector_node", min_score=0.001)
     frames, heard = read_labelled(data / "aris_tank/val"), rig.detections()

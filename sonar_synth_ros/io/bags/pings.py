@@ -9,14 +9,15 @@ from typing import Any
 
 from ...errors import SonarError
 from ...options import GeometryOptions
-from ..decoder import PING_TYPES, PingDecoder, stamp_of
+from ..decoder import PING_TYPES, PingDecoder, aperture_of, stamp_of
 from ..recording import Frame
 from ..topics import candidates, companions, is_camera, sonar_topics
 from .channels import Record
 from .directions import MessageParser
+from .poses import BagPoses
 from .reader import Bag
 
-# A picture's geometry may be recorded this many pictures after it.
+# A ping's geometry or pose may be recorded this many pings after it.
 _MAX_WAITING = 16
 
 
@@ -45,8 +46,11 @@ def _parsed(parse: MessageParser, record: Record) -> Any:
         return error
 
 
-def read_pings(bag: Bag, topic: str, options: GeometryOptions) -> Iterator[Frame]:
+def read_pings(
+    bag: Bag, topic: str, options: GeometryOptions, poses: BagPoses | None = None
+) -> Iterator[Frame]:
     decoder, others = PingDecoder(options), companions(topic, bag.topics)
+    pose_topics = poses.topics if poses else {}
     waiting: deque[tuple[int, Record, Any]] = deque()
 
     def frame(index: int, record: Record, message: Any) -> Frame:
@@ -54,19 +58,24 @@ def read_pings(bag: Bag, topic: str, options: GeometryOptions) -> Iterator[Frame
         if isinstance(message, SonarError):
             return Frame(index, f"{index:06d}", None, str(message), logged=time)
         header = {"stamp": stamp_of(message), "frame_id": message.header.frame_id}
-        return Frame.read(index, partial(decoder, kind, message), logged=time, **header)
+        decode, aperture = partial(decoder, kind, message), aperture_of(message)
+        read = Frame.read(index, decode, logged=time, aperture=aperture, **header)
+        return poses.placed(read) if poses else read
 
     def is_ready(message: Any) -> bool:
-        return isinstance(message, SonarError) or not decoder.awaits(message, others.values())
+        if isinstance(message, SonarError):
+            return True
+        return not (decoder.awaits(message, others.values()) or (poses and poses.awaits(message)))
 
     parse, count = MessageParser(), 0
     try:
-        for record in bag.records([topic, *others]):
-            message = _parsed(parse, record)
-            if record.channel.topic == topic:
-                waiting.append((count, record, message))
+        for record in bag.records([topic, *others, *pose_topics]):
+            if poses and record.channel.topic in pose_topics:
+                poses.note(record)
+            elif record.channel.topic == topic:
+                waiting.append((count, record, _parsed(parse, record)))
                 count += 1
-            elif not isinstance(message, SonarError):
+            elif not isinstance(message := _parsed(parse, record), SonarError):
                 decoder.note(record.channel.kind, message)
             while waiting and (len(waiting) > _MAX_WAITING or is_ready(waiting[0][2])):
                 yield frame(*waiting.popleft())

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from ...sonar import Detection
+from ...track import Tracked
 from ..overlay import draw_overlay
 from ..recording import Frame
 
@@ -21,6 +22,7 @@ class Finding:
     frame: Frame
     detections: Sequence[Detection] = ()
     make_mask: Callable[[], np.ndarray] | None = None
+    tracked: Tracked = field(default_factory=Tracked)
 
     @property
     def time(self) -> int:
@@ -32,7 +34,8 @@ class Finding:
 
     @cached_property
     def overlay(self) -> np.ndarray | None:
-        return draw_overlay(self.frame.ping, self.detections) if self.frame.ping else None
+        ping = self.frame.ping
+        return draw_overlay(ping, self.detections, self.tracked.ids) if ping else None
 
 
 Sink = Callable[[Finding], object]

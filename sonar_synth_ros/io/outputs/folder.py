@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from ...track import Tracker
 from ..bags import new_bag
 from ..definitions import DETECTIONS, IMAGE
 from ..files import new_folder, staged
@@ -15,7 +16,7 @@ from ..recording import Recording
 from .behind import write_behind
 from .finding import Finding, Sink
 from .report import report_output
-from .tables import csv_output, jsonl_output
+from .tables import csv_output, jsonl_output, tracks_output
 from .video import video_output
 
 
@@ -28,7 +29,8 @@ def _bag_output(folder: Path) -> Iterator[Sink]:
         if frame.ping is None or found.mask is None:
             return
         header = header_message(found.time if frame.stamp is None else frame.stamp, frame.frame_id)
-        detections = detections_message(header, found.detections, frame.ping.axes)
+        sightings = found.tracked.sightings
+        detections = detections_message(header, found.detections, frame.ping.axes, sightings)
         write(found.time, Outgoing("detections", DETECTIONS, detections))
         write(found.time, Outgoing("cfar_mask", IMAGE, image_message(header, found.mask)))
 
@@ -51,13 +53,16 @@ def _pictures_output(folder: Path) -> Iterator[Sink]:
 
 
 @contextmanager
-def all_outputs(folder: Path, recording: Recording, settings: str) -> Iterator[Sink]:
+def all_outputs(
+    folder: Path, recording: Recording, settings: str, tracker: Tracker
+) -> Iterator[Sink]:
     """`settings` is a line for the report, which is finished last."""
     new_folder(folder)
     outputs = (
-        report_output(folder / "report.html", recording, settings),
+        report_output(folder / "report.html", recording, settings, tracker),
         jsonl_output(folder / "detections.jsonl"),
         csv_output(folder / "detections.csv"),
+        tracks_output(folder / "tracks.csv", folder / "tracks.geojson", tracker),
         _pictures_output(folder),
         video_output(folder / "video.mp4"),
         _bag_output(folder / "bag"),

@@ -8,22 +8,27 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from datetime import datetime, timezone
 from html import escape
 from pathlib import Path
 from string import Template
-from typing import IO
+from typing import IO, NamedTuple
 
 import cv2
 
+from ...sonar import Detection, Ping
+from ...track import Track, Tracker
 from ..files import staged
-from ..overlay import draw_thumbnail, label_colour
+from ..overlay import caption, draw_thumbnail, label_colour
 from ..recording import Recording
-from .contacts import MAX_GAP, Contact, Contacts
+from .chart import Chart, Pin
 from .finding import Finding, Sink
 
 _THUMBNAIL = 128
 _TICKS = 4
+# A score must gain this much to be worth another thumbnail.
+_BETTER = 0.02
 # Earlier stamps count from a simulation's start, or from a sonar's.
 _YEAR_2000 = 946_684_800 * 10**9
 
@@ -41,11 +46,37 @@ def _cell(key: object, text: str) -> str:
     return "<td>unknown" if key is None else f'<td data-key="{escape(str(key))}">{escape(text)}'
 
 
+def _position(track: Track) -> str:
+    if on_earth := track.on_earth:
+        return _cell(on_earth[0], "{:.6f}, {:.6f}".format(*on_earth))
+    x, y, z = track.position.tolist()
+    return _cell(x if track.space.is_world else None, f"{x:.1f}, {y:.1f}, {z:.1f} m")
+
+
+class _View(NamedTuple):
+    detection: Detection
+    number: int
+    name: str | int
+    jpeg: bytes
+
+
+@dataclass
+class _Entry:
+    """Times are seconds from the recording's start."""
+
+    first_seen: float
+    last_seen: float = 0.0
+    views: dict[str, _View] = field(default_factory=dict)
+    """By class, the best."""
+
+
 class _Report:
     def __init__(self, marks: IO[str], rows: IO[str]) -> None:
         self._marks, self._rows = marks, rows
-        self._contacts = Contacts()
-        self._labels: Counter[str] = Counter()
+        self._entries: dict[int, _Entry] = {}
+        self._chart = Chart()
+        self._labels = {True: Counter[str](), False: Counter[str]()}
+        """By whether they are confirmed."""
         self._frames = self._failures = self._start = self._last_time = 0
         self._first_error = ""
         self._elapsed = 0.0
@@ -63,42 +94,56 @@ class _Report:
         if frame.error:
             self._failures += 1
             self._first_error = self._first_error or f"{frame.name}: {frame.error}"
-        # Pictures in a folder may be of unrelated scenes.
-        max_gap = -1 if isinstance(frame.name, str) else MAX_GAP
-        for contact in self._contacts.add(found, self._elapsed, max_gap):
-            self._write(contact)
+        for track in found.tracked.ended:
+            self._write(track)
+        if frame.ping:
+            self._chart.add(frame.ping, frame.place)
+            for contact, track in found.tracked.sightings:
+                self._note(frame.ping, contact.detection, track, found)
+
+    def _note(self, ping: Ping, detection: Detection, track: Track, found: Finding) -> None:
+        entry = self._entries.setdefault(track.serial, _Entry(self._elapsed))
+        entry.last_seen = self._elapsed
+        best = entry.views.get(detection.label)
+        if best is None or detection.score > best.detection.score + _BETTER:
+            thumbnail = draw_thumbnail(ping, detection, _THUMBNAIL)
+            jpeg = cv2.imencode(".jpg", thumbnail, (cv2.IMWRITE_JPEG_QUALITY, 80))[1].tobytes()
+            entry.views[detection.label] = _View(detection, found.index, found.frame.name, jpeg)
 
     def _when(self, moment: float) -> str:
         return _clock(moment) if self._is_timed else f"frame {moment:.0f}"
 
-    def _write(self, contact: Contact) -> None:
-        best, found = contact.best, contact.best_in
-        assert found.frame.ping
-        self._labels[best.label] += 1
-        number, words = self._labels.total(), escape(f"{best.label} {best.score:.2f}")
+    def _write(self, track: Track) -> None:
+        if (entry := self._entries.pop(track.serial, None)) is None:  # It was always faint.
+            return
+        views = entry.views
+        view = views.get(track.label) or max(views.values(), key=lambda each: each.detection.score)
+        best, label = view.detection, view.detection.label
+        score, link = track.scores[label], f"c{track.serial}"
+        self._labels[bool(track.id)][label] += 1
+        plain, kind = caption(label, score, track.id), "" if track.id else "unconfirmed"
+        words = escape(plain)
+        self._chart.pins.append(Pin(f"#{link}", plain, _colour(label), track, best))
         self._marks.write(
-            f'<a href="#c{number}" title="{words} at {self._when(contact.first_seen)}" '
-            f'style="--from:{contact.first_seen:.2f};--to:{contact.last_seen:.2f};'
-            f'--score:{best.score:.3f};background:{_colour(best.label)}"></a>\n'
+            f'<a href="#{link}" class="{kind}" title="{words} at {self._when(entry.first_seen)}" '
+            f'style="--from:{entry.first_seen:.2f};--to:{entry.last_seen:.2f};'
+            f'--score:{score:.3f};background:{_colour(label)}"></a>\n'
         )
-        jpeg = cv2.imencode(
-            ".jpg",
-            draw_thumbnail(found.frame.ping, best, _THUMBNAIL),
-            (cv2.IMWRITE_JPEG_QUALITY, 80),
-        )[1]
         cells = (
-            _cell(best.label, best.label),
-            _cell(best.score, f"{best.score:.2f}"),
-            _cell(contact.first_seen, self._when(contact.first_seen)),
-            _cell(contact.count, str(contact.count)),
+            _cell(track.id or "Infinity", str(track.id or "none")),
+            _cell(label, label),
+            _cell(score, f"{score:.2f}"),
+            _cell(entry.first_seen, self._when(entry.first_seen)),
+            _cell(track.pings, str(track.pings)),
+            _position(track),
             _cell(best.range_m, f"{best.range_m or 0:.2f} m"),
             _cell(best.bearing_deg, f"{best.bearing_deg or 0:+.1f}°"),
-            _cell(found.index, str(found.frame.name)),
+            _cell(view.number, str(view.name)),
         )
         self._rows.write(
-            f'<tr id="c{number}"><td><img alt="{words}" loading="lazy" width="{_THUMBNAIL}" '
-            f'height="{_THUMBNAIL}" src="data:image/jpeg;base64,'
-            f'{base64.b64encode(jpeg.tobytes()).decode()}">{"".join(cells)}\n'
+            f'<tr id="{link}" class="{kind}"><td><img alt="{words}" loading="lazy" '
+            f'width="{_THUMBNAIL}" height="{_THUMBNAIL}" src="data:image/jpeg;base64,'
+            f'{base64.b64encode(view.jpeg).decode()}">{"".join(cells)}\n'
         )
 
     def _facts(self, recording: Recording) -> Iterator[str]:
@@ -109,9 +154,12 @@ class _Report:
             start = datetime.fromtimestamp(self._start / 1e9, timezone.utc)
             yield f"from {start:%Y-%m-%d %H:%M:%S} UTC"
 
-    def finish(self, page: IO[str], recording: Recording, settings: str) -> None:
-        for contact in self._contacts.open:
-            self._write(contact)
+    def finish(
+        self, page: IO[str], recording: Recording, settings: str, tracks: list[Track]
+    ) -> None:
+        for track in tracks:
+            self._write(track)
+        confirmed, others = self._labels[True], self._labels[False]
         notes = list(recording.notes)
         if self._failures:
             notes.append(f"{self._failures} frames were not read, such as {self._first_error}")
@@ -123,9 +171,13 @@ class _Report:
             "notes": "".join(f'<p class="note">{escape(note)}</p>' for note in notes),
             "legend": "".join(
                 f'<span><i style="background:{_colour(label)}"></i>{escape(label)}: {count}</span>'
-                for label, count in self._labels.most_common()
+                for label, count in (confirmed or others).most_common()
             )
             or "No contacts.",
+            "others": str(others.total()),
+            "switch": "" if confirmed and others else "hidden",
+            "checked": "" if confirmed else "checked",
+            "map": self._chart.html(),
             "span": f"{span:.2f}",
             "ticks": "".join(
                 f"<span>{self._when(span * tick / ticks)}</span>" for tick in range(ticks + 1)
@@ -142,7 +194,9 @@ class _Report:
 
 
 @contextmanager
-def report_output(path: Path, recording: Recording, settings: str) -> Iterator[Sink]:
+def report_output(
+    path: Path, recording: Recording, settings: str, tracker: Tracker
+) -> Iterator[Sink]:
     def spool() -> IO[str]:
         return tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace", dir=path.parent)
 
@@ -150,4 +204,4 @@ def report_output(path: Path, recording: Recording, settings: str) -> Iterator[S
         report = _Report(marks, rows)
         yield report.add
         with unfinished.open("w", encoding="utf-8", errors="replace") as page:
-            report.finish(page, recording, settings)
+            report.finish(page, recording, settings, tracker.tracks)

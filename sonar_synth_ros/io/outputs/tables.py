@@ -1,29 +1,51 @@
-"""The JSON lines and the CSV."""
+"""The JSON lines, the CSV files and the GeoJSON."""
 
 from __future__ import annotations
 
 import csv
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import Any
 
+from ...track import Track, Tracker
 from ..files import staged
-from ..records import CSV_COLUMNS, csv_row, json_line
+from ..records import CSV_COLUMNS, TRACK_COLUMNS, csv_row, geojson, json_line, track_row
 from .finding import Sink
 
 
 @contextmanager
 def jsonl_output(path: Path) -> Iterator[Sink]:
     with staged(path) as unfinished, unfinished.open("w", buffering=1) as file:
-        yield lambda found: file.write(json_line(found.frame, found.detections))
+        yield lambda found: file.write(json_line(found.frame, found.detections, found.tracked.ids))
 
 
 @contextmanager
-def csv_output(path: Path) -> Iterator[Sink]:
+def _table(path: Path, columns: Sequence[str]) -> Iterator[Callable[[Iterable[Any]], None]]:
     with (
         staged(path) as unfinished,
         unfinished.open("w", encoding="utf-8", errors="replace", newline="") as file,
     ):
         writer = csv.writer(file)
-        writer.writerow(CSV_COLUMNS)
-        yield lambda found: writer.writerows(csv_row(found.frame, d) for d in found.detections)
+        writer.writerow(columns)
+        yield writer.writerows
+
+
+@contextmanager
+def csv_output(path: Path) -> Iterator[Sink]:
+    with _table(path, CSV_COLUMNS) as write:
+        yield lambda found: write(
+            map(partial(csv_row, found.frame), found.detections, found.tracked.ids)
+        )
+
+
+@contextmanager
+def tracks_output(table: Path, features: Path, tracker: Tracker) -> Iterator[Sink]:
+    """The confirmed tracks, in the order of their ids."""
+    tracks: list[Track] = []
+    with _table(table, TRACK_COLUMNS) as write, staged(features) as unfinished:
+        yield lambda found: tracks.extend(track for track in found.tracked.ended if track.id)
+        tracks = sorted([*tracks, *tracker.confirmed], key=lambda track: track.id or 0)
+        write(map(track_row, tracks))
+        unfinished.write_text(geojson(tracks))

@@ -1,0 +1,45 @@
+"""`sonar-synth export`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from pathlib import Path
+
+import numpy as np
+
+from ..detect import Model
+from ..detect.export import export_checked
+from ..errors import SonarError
+from ..io.files import staged
+from ..options import DetectOptions
+from ..sim import SimConfig, Simulator
+from ..sonar import Ping
+
+
+def _pings() -> dict[str, Ping]:
+    crowded = SimConfig(targets_per_scene=(4, 4), empty_share=0)
+    full, odd = (
+        Simulator(crowded.changed(bins=bins, beams=beams)).ping(0).ping
+        for bins, beams in ((1024, 512), (399, 257))
+    )
+    return {
+        "full 1024x512 frame": full,
+        "empty frame": Ping(np.zeros_like(full.image), full.geometry),
+        "odd 399x257 frame": odd,
+    }
+
+
+def run(args: Namespace) -> None:
+    model = Model.load(args.model or DetectOptions.model)
+    path = args.out or Path(f"{model.folder.resolve().name}.onnx")
+    if path.exists() and not path.is_file():
+        raise SonarError(f"{path} is not a file, and --out names one")
+    with staged(path, ".onnx") as unfinished:
+        try:
+            for line in export_checked(model, unfinished, _pings()):
+                print(line)
+        except SonarError:
+            unfinished.unlink(missing_ok=True)
+            raise
+    height, width = model.canvas
+    print(f"wrote {path}: canvas 1x1x{height}x{width}; classes {', '.join(model.classes)}")

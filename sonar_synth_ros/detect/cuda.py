@@ -1,0 +1,83 @@
+"""Detection on the GPU: one upload of the ping, one graph launch, and one download."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from torch.nn.utils import fuse_conv_bn_eval
+
+from ..networks.cuda_graphs import Graphed
+from ..sonar import Canvas
+from ..sonar.geometry import pixel_centres
+from .model import Model
+from .network import FasterRcnn
+from .weights import load_network
+
+
+def _fold_norms(network: nn.Module) -> None:
+    for block in [each for each in network.modules() if isinstance(each, nn.Sequential)]:
+        for index in range(len(block) - 1):
+            layer, norm = block[index], block[index + 1]
+            if isinstance(layer, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
+                block[index], block[index + 1] = fuse_conv_bn_eval(layer, norm), nn.Identity()
+
+
+def half_precision(network: FasterRcnn, device: str) -> Callable[[Tensor], Tensor]:
+    """From an 8-bit canvas to rows of outline, score and class. It changes the network."""
+    _fold_norms(network)
+    network.requires_grad_(False).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    for layer in network.modules():
+        if isinstance(layer, (nn.Conv2d, nn.Linear)):
+            layer.half()
+    # Only the parts are autocast: half precision cannot place a box to a tenth of a pixel.
+    for part in network.children():
+        part.forward = torch.autocast(device, torch.half, cache_enabled=False)(part.forward)
+
+    def forward(canvas: Tensor) -> Tensor:
+        outlines, scores, classes = network(canvas[None, None].float())
+        return torch.cat([outlines[0], scores.T, classes.T.float()], 1)
+
+    return forward
+
+
+@lru_cache(maxsize=8)
+def painter(canvas: Canvas, device: str) -> Callable[[Tensor], Tensor]:
+    """`Canvas.draw` on the device. On the host it would take longer than the network."""
+    height, width = canvas.geometry.shape
+    px, py = np.broadcast_arrays(*canvas.to_input(*pixel_centres(canvas.shape)))
+    grid = np.stack([2 * px / width - 1, 2 * py / height - 1], -1)[None]
+    kernels = [cv2.getGaussianKernel(2 * round(1.6 * each) + 1, each) for each in canvas.sigma]
+    across, down, places, valid = (
+        torch.tensor(each, dtype=torch.float32, device=device)
+        for each in (kernels[0].T[None, None], kernels[1][None, None], grid, canvas.valid)
+    )
+    reach_x, reach_y = (len(kernel) // 2 for kernel in kernels)
+    edges = "reflect" if reach_x < width and reach_y < height else "replicate"
+
+    def draw(image: Tensor) -> Tensor:
+        padded = functional.pad(image[None, None].float(), [reach_x] * 2 + [reach_y] * 2, edges)
+        blurred = functional.conv2d(functional.conv2d(padded, down), across)
+        drawn = functional.grid_sample(blurred, places, padding_mode="border", align_corners=False)
+        return (drawn[0, 0] * valid).round().byte()
+
+    return draw
+
+
+def unpacked(rows: Tensor) -> Sequence[np.ndarray]:
+    table = rows.cpu().numpy()
+    return table[:, :-2], table[:, -2], table[:, -1].astype(int)
+
+
+def draw(canvas: Canvas, image: np.ndarray) -> Tensor:
+    return painter(canvas, "cuda")(torch.from_numpy(np.ascontiguousarray(image)).cuda())
+
+
+def runtime(model: Model) -> Callable[[np.ndarray | Tensor], Sequence[np.ndarray]]:
+    forward = Graphed(half_precision(load_network(model), "cuda"))
+    return lambda canvas: unpacked(forward(torch.as_tensor(canvas)))

@@ -1,0 +1,67 @@
+"""A detector as one ONNX file for other runtimes, checked against torch."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import onnx
+import torch
+
+from ..errors import SonarError
+from ..networks.weights import export_graph
+from ..sonar import Canvas, Ping
+from .model import CARD, Model
+from .runtime import graph_runtime
+from .weights import load_network
+
+# Those whose flow, or whose output's shape, depends on the data.
+_DYNAMIC = {"If", "Loop", "Scan", "NonZero", "NonMaxSuppression", "Compress", "Unique"}
+# Weaker rows are near ties, which two runtimes may break differently.
+_LOWEST_COMPARED = 0.1
+_MAX_PIXELS, _MAX_SCORE = 0.05, 0.002
+
+Outputs = Sequence[np.ndarray]
+
+
+def check_static(path: Path) -> None:
+    graph = onnx.shape_inference.infer_shapes(onnx.load(path), data_prop=True).graph
+    if dynamic := _DYNAMIC.intersection(node.op_type for node in graph.node):
+        raise SonarError(f"the graph depends on its data, through {', '.join(sorted(dynamic))}")
+    for value in (*graph.input, *graph.value_info, *graph.output):
+        if not all(side.HasField("dim_value") for side in value.type.tensor_type.shape.dim):
+            raise SonarError(f"the graph's {value.name} has no fixed shape")
+
+
+def differences(ours: Outputs, theirs: Outputs, lowest: float) -> tuple[int, float, float]:
+    """How many of our rows score `lowest`, and the most that a row of either side differs from
+    its nearest on the other: in pixels, and in score."""
+    pixels, score = 0.0, float(abs(ours[1].max() - theirs[1].max()))
+    for (outlines, scores, classes), other in ((ours, theirs), (theirs, ours)):
+        for row in np.flatnonzero(scores >= lowest):
+            gaps = np.abs(other[0] - outlines[row]).max(axis=1)
+            gaps = np.where((other[2] == classes[row]) & (other[1] > 0), gaps, np.inf)
+            pixels = max(pixels, float(gaps.min()))
+            score = max(score, float(abs(other[1][gaps.argmin()] - scores[row])))
+    return int((ours[1] >= lowest).sum()), pixels, score
+
+
+def export_checked(model: Model, path: Path, pings: Mapping[str, Ping]) -> Iterator[str]:
+    """Write the graph, in single precision and with its card. Yields a line for each ping."""
+    network = load_network(model).requires_grad_(False)
+    names = {"input_names": ["canvas"], "output_names": ["outlines", "scores", "classes"]}
+    export_graph(network, torch.zeros(1, 1, *model.canvas), path, **names)
+    proto = onnx.load(path)
+    onnx.helper.set_model_props(proto, {CARD: (model.folder / CARD).read_text("utf-8")})
+    onnx.save(proto, path, "protobuf")
+    check_static(path)
+    run = graph_runtime(path)
+    for name, ping in pings.items():
+        canvas = Canvas(ping.geometry, model.canvas).draw(ping.scaled)
+        eager = [each[0].numpy() for each in network(torch.tensor(canvas[None, None]).float())]
+        count, pixels, score = differences(run(canvas), eager, _LOWEST_COMPARED)
+        line = f"{name}: {count} boxes, within {pixels:.4f} pixels and {score:.5f} of torch's"
+        if not (pixels <= _MAX_PIXELS and score <= _MAX_SCORE):
+            raise SonarError(f"the graph differs too much from torch on the {line}")
+        yield line

@@ -1,0 +1,119 @@
+"""What tracking does to false contacts and to true targets, on a simulated survey."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from ..detect import Detector
+from ..options import SimulatorNodeOptions, TrackOptions
+from ..sim.survey import survey
+from ..sonar import Annotation, Detection, Geometry, Ping
+from ..sonar.annotation import box_iou
+from ..track import Place, Pose, Track, Tracker, Viewpoint
+from .metrics import overlap
+
+_IOU = 0.25
+# Pings: a target may be out of sight this long, and one that the survey's ends cut to fewer than
+# this is not counted.
+_GAP = 10
+
+
+class Look(NamedTuple):
+    """A ping without its pixels."""
+
+    geometry: Geometry
+    viewpoint: Viewpoint
+    detections: Sequence[Detection]
+    faint: Sequence[Detection]
+    truth: Sequence[Annotation]
+
+
+@dataclass(eq=False)
+class _Target:
+    latest: Annotation
+    first: int
+    last: int
+    clear: int = 0
+    is_detected: bool = False
+    ids: set[int] = field(default_factory=set)
+
+
+def fly(detector: Detector, options: SimulatorNodeOptions) -> Iterator[Look]:
+    for index, frame in enumerate(itertools.islice(survey(options), options.pings)):
+        sensor, result = frame.sensor, detector(frame.ping)
+        place = Place("odom", Pose(sensor.axes, np.array(sensor.position)))
+        viewpoint = Viewpoint(round(1e9 * (1 + index / options.rate)), "", sensor.aperture, place)
+        truth = [
+            Annotation(each.label, each.box, None, each.difficult) for each in frame.annotations
+        ]
+        yield Look(frame.ping.geometry, viewpoint, result.detections, result.faint, truth)
+
+
+def _follow(targets: list[_Target], truth: Sequence[Annotation], index: int) -> list[_Target]:
+    """Each true box continues the target whose last box it overlaps most."""
+    seen = []
+    for each in truth:
+        overlaps = {
+            target: box_iou(target.latest.box, each.box)
+            for target in targets
+            if target.latest.label == each.label and index - _GAP <= target.last < index
+        }
+        if max(overlaps.values(), default=0):
+            target = max(overlaps, key=overlaps.__getitem__)
+        else:
+            targets.append(target := _Target(each, index, index))
+        target.latest, target.last, target.clear = each, index, target.clear + (not each.difficult)
+        seen.append(target)
+    return seen
+
+
+def score_tracking(looks: Iterable[Look], options: TrackOptions) -> Counter[str]:
+    """Counts that add up over surveys. With `pose` none, it tracks in the sonar's frame.
+
+    A detection is true if it overlaps a target of its class. A track is true if most of its
+    detections overlap targets of its final class.
+    """
+    tracker, counts, index = Tracker(options), Counter[str](), 0
+    targets: list[_Target] = []
+    tracks: dict[int, Track] = {}
+    covered: defaultdict[int, list[list[_Target]]] = defaultdict(list)
+    for index, (geometry, viewpoint, detections, faint, truth) in enumerate(looks):
+        if options.pose == "none":
+            viewpoint = Viewpoint(viewpoint.stamp, aperture=viewpoint.aperture)
+        ping, seen = Ping(np.empty((0, 0)), geometry), _follow(targets, truth, index)
+        tracked = tracker(ping, detections, viewpoint, faint)
+        tracks.update((track.serial, track) for track in tracked.ended)
+        for contact, track in tracked.sightings:
+            found = contact.detection
+            under = [each for each in seen if overlap(found.box, each.latest) >= _IOU]
+            covered[track.serial].append(under)
+            right = [each for each in under if each.latest.label == found.label]
+            for target in right:
+                target.is_detected |= not target.latest.difficult
+            kind = "true" if right else "false"
+            counts[f"{kind} detections"] += 1
+            counts[f"{kind} detections with an id"] += bool(track.id)
+    tracks.update((track.serial, track) for track in tracker.tracks)
+    for serial, sightings in covered.items():
+        track = tracks[serial]
+        alike = [
+            [each for each in under if each.latest.label == track.label] for under in sightings
+        ]
+        if sum(map(bool, alike)) < math.ceil(len(alike) / 2):
+            counts.update({"false objects": 1, "false tracks": bool(track.id)})
+        elif track.id:
+            Counter(itertools.chain(*alike)).most_common(1)[0][0].ids.add(track.id)
+    for target in targets:
+        if target.clear and (target.clear >= _GAP or 0 < target.first <= target.last < index):
+            counts["targets"] += 1
+            counts["detected"] += target.is_detected
+            counts["lost"] += target.is_detected and not target.ids
+            counts["second ids"] += max(len(target.ids) - 1, 0)
+    return counts

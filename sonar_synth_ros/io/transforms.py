@@ -1,0 +1,122 @@
+"""Poses over time, and the tree of frames that TF describes. Bags are read with no tf2."""
+
+from __future__ import annotations
+
+import bisect
+import math
+from collections import deque
+from collections.abc import Iterator
+from operator import itemgetter
+from typing import Any
+
+from ..errors import SonarError
+from ..track import Pose
+
+_SAMPLES, _MAX_FRAMES = 2000, 1000
+# Nanoseconds: how far a motion is continued past its last sample, and how long a gap is bridged.
+_FORESIGHT, _MAX_GAP = 10**9, 5 * 10**9
+_STEADY = 10**8
+_STAMP = itemgetter(0)
+
+Numbers = tuple[float, ...]
+
+
+def pose_numbers(shift: Any, turn: Any) -> Numbers:
+    """From a vector and a quaternion, which are checked."""
+    numbers = shift.x, shift.y, shift.z, turn.x, turn.y, turn.z, turn.w
+    if not (math.hypot(*numbers[:3]) < 1e9 and 0.9 < math.hypot(*numbers[3:]) < 1.1):
+        raise SonarError("a pose is not finite, or its quaternion is not of unit length")
+    return numbers
+
+
+def _pose(numbers: Numbers) -> Pose:
+    return Pose.of_quaternion(numbers[:3], numbers[3:])
+
+
+def frame_name(frame_id: str) -> str:
+    """ROS 1 often wrote a leading slash."""
+    return frame_id.lstrip("/")
+
+
+class Motion:
+    """A frame's recent poses in its parent."""
+
+    def __init__(self, parent: str, *, is_static: bool = False) -> None:
+        self.parent, self.is_static = parent, is_static
+        self._samples: deque[tuple[int, Numbers]] = deque(maxlen=_SAMPLES)
+
+    def add(self, stamp: int, numbers: Numbers) -> None:
+        """A stamp that goes back voids what came after it."""
+        while self._samples and (self.is_static or self._samples[-1][0] >= stamp):
+            self._samples.pop()
+        self._samples.append((stamp, numbers))
+
+    def has_reached(self, stamp: int) -> bool:
+        return self.is_static or self._samples[-1][0] >= stamp
+
+    def at(self, stamp: int) -> Pose | None:
+        """As in tf2, a stamp of 0 asks for the latest."""
+        samples = self._samples
+        if self.is_static or not stamp:
+            return _pose(samples[-1][1])
+        after = min(bisect.bisect_left(samples, stamp, key=_STAMP), len(samples) - 1)
+        end, last = samples[after]
+        if end == stamp or not after:
+            return _pose(last) if abs(end - stamp) <= _STEADY else None
+        before = after - 1
+        if stamp > end:  # Two samples close in time would give a wild speed.
+            before = max(bisect.bisect_right(samples, end - _STEADY, key=_STAMP) - 1, 0)
+        start, first = samples[before]
+        if stamp - end > _FORESIGHT or end - start > _MAX_GAP:
+            return _pose(last) if abs(end - stamp) <= _STEADY else None
+        return _pose(first).toward(_pose(last), (stamp - start) / (end - start))
+
+
+class FrameTree:
+    def __init__(self) -> None:
+        self._motions: dict[str, Motion] = {}
+
+    def add(
+        self, parent: str, child: str, stamp: int, numbers: Numbers, *, is_static: bool = False
+    ) -> None:
+        motion = self._motions.get(child)
+        if motion is None or (motion.parent, motion.is_static) != (parent, is_static):
+            motion = self._motions[child] = Motion(parent, is_static=is_static)
+            if len(self._motions) > _MAX_FRAMES:
+                moving = (name for name, each in self._motions.items() if not each.is_static)
+                del self._motions[next(moving, child)]
+        motion.add(stamp, numbers)
+
+    def lineage(self, frame: str) -> list[str]:
+        """The frame, then its ancestors."""
+        names = [frame]
+        while (motion := self._motions.get(names[-1])) and motion.parent not in names:
+            names.append(motion.parent)
+        return names
+
+    def _links(self, target: str, source: str) -> tuple[list[Motion], list[Motion]] | None:
+        """From each of the two up to the frame where they meet."""
+        ups = self.lineage(target), self.lineage(source)
+        if (meeting := next((name for name in ups[1] if name in ups[0]), None)) is None:
+            return None
+        down, up = ([self._motions[name] for name in each[: each.index(meeting)]] for each in ups)
+        return down, up
+
+    def joins(self, target: str, source: str) -> bool:
+        return self._links(target, source) is not None
+
+    def motions(self, target: str, source: str) -> Iterator[Motion]:
+        for side in self._links(target, source) or ():
+            yield from side
+
+    def lookup(self, target: str, source: str, stamp: int) -> Pose | None:
+        """The pose of `source` in `target`."""
+        if (links := self._links(target, source)) is None:
+            return None
+        ends = [Pose(), Pose()]
+        for side, motions in enumerate(links):
+            for motion in motions:
+                if (step := motion.at(stamp)) is None:
+                    return None
+                ends[side] = step @ ends[side]
+        return ends[0].inverse() @ ends[1]

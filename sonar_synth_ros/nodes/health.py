@@ -1,0 +1,81 @@
+"""`/diagnostics`: whether the detector can see, and how well it keeps up."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter, deque
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
+
+from .source import Arrival, PingSource
+
+# Seconds that rates, latencies and warnings look back over.
+_WINDOW = 5.0
+_MANY_DROPS = 0.05
+
+Finding = tuple[bytes, str]
+
+
+def status_message(findings: Sequence[Finding], values: Mapping[str, object]) -> DiagnosticStatus:
+    """The worst finding comes first."""
+    ranked = sorted(findings, key=lambda each: each[0], reverse=True)
+    return DiagnosticStatus(
+        level=ranked[0][0] if ranked else DiagnosticStatus.OK,
+        message="; ".join(text for _, text in ranked) or "detecting",
+        values=[KeyValue(key=key, value=str(value)) for key, value in values.items()],
+    )
+
+
+class Health:
+    """Of one spell of activity."""
+
+    def __init__(self) -> None:
+        self._counts = deque([(time.monotonic(), Counter[str]())])
+        self._delays: deque[tuple[float, float, float]] = deque(maxlen=1000)
+        self._last_echo = time.monotonic()
+
+    def answered(self, arrival: Arrival, ros_time: int) -> None:
+        now = time.monotonic()
+        age = (ros_time - arrival.stamp) / 1e9 if arrival.stamp and ros_time else np.nan
+        self._delays.append((now, now - arrival.received, age))
+        if arrival.ping.scaled.max():
+            self._last_echo = now
+
+    def check(self, source: PingSource, silence: float) -> tuple[list[Finding], dict[str, object]]:
+        now, counts = time.monotonic(), source.counts.copy()
+        self._counts.append((now, counts))
+        while self._counts[1][0] < now - _WINDOW:
+            self._counts.popleft()
+        since, earlier = self._counts[0]
+        recent = counts - earlier
+        values: dict[str, object] = {
+            "input_rate_hz": f"{recent['received'] / (now - since):.1f}",
+            "output_rate_hz": f"{recent['answered'] / (now - since):.1f}",
+            "seconds_since_ping": f"{now - source.last_received:.1f}",
+            **counts,
+            "last_error": source.last_error,
+        }
+        delays = [each[1:] for each in self._delays.copy() if each[0] >= since] or [(np.nan,) * 2]
+        median, high = 1000 * np.quantile(delays, (0.5, 0.95), axis=0)
+        timings = {"latency_ms": median[0], "latency_95_ms": high[0], "age_ms": median[1]}
+        values |= {key: f"{value:.1f}" for key, value in timings.items()}
+        return list(self._findings(source, recent, now, silence)), values
+
+    def _findings(
+        self, source: PingSource, recent: Counter[str], now: float, silence: float
+    ) -> Iterator[Finding]:
+        if (quiet := now - source.last_received) > silence:
+            cause = source.follower.problem or "the sonar is silent"
+            yield DiagnosticStatus.ERROR, f"no ping for {quiet:.0f} s: {cause}"
+        elif (idle := now - source.last_answered) > silence and source.counts["received"] > 1:
+            yield DiagnosticStatus.ERROR, f"no ping was answered for {idle:.0f} s"
+        elif source.counts["answered"] and source.last_answered - self._last_echo > silence:
+            yield DiagnosticStatus.ERROR, "the pings are blank"
+        elif not source.counts["received"]:
+            yield DiagnosticStatus.WARN, "waiting for the first ping"
+        if recent["bad"]:
+            yield DiagnosticStatus.WARN, f"{recent['bad']} bad pings: {source.last_error}"
+        if recent["dropped"] > _MANY_DROPS * recent["received"]:
+            yield DiagnosticStatus.WARN, f"{recent['dropped']} pings were dropped"

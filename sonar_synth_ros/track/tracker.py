@@ -1,0 +1,222 @@
+"""Joins the contacts of successive pings, and confirms those that last."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..options import TrackOptions
+from ..sonar import Detection, Ping
+from ..sonar.annotation import box_area, shared_area
+from .contacts import USUAL_APERTURE, Contact, Viewpoint, contacts_of, is_metric
+from .tracks import Space, Track
+
+MAX_TRACKS = 500
+_MIN_PINGS = 3
+# Seconds between pings that have no time of their own. Faster ones show little that is new.
+_PERIOD = 0.1
+# A score below this share of `min_score` counts against a track.
+_DOUBT = 0.5
+# Squared Mahalanobis distances: the most for one object, and what another class adds.
+_GATE, _OTHER_CLASS = 12.0, 5.0
+# An unseen track ends after this many seconds and pings, unless it is confirmed in a world frame.
+_PATIENCE, _PATIENCE_PINGS = 1.5, 3
+# How far an unseen object may stray in a second, and in all: in a world frame by metres, and in
+# the sonar's by shares of its range.
+_WORLD_STRAY, _SONAR_STRAY = (0.5, 0.25), (0.25, 0.06)
+_SAME_OBJECT = 0.5
+
+
+class Sighting(NamedTuple):
+    contact: Contact
+    """In the ping's frame."""
+    track: Track
+
+
+@dataclass(frozen=True, eq=False)
+class Tracked:
+    sightings: Sequence[Sighting] = ()
+    """One for each detection."""
+    ended: Sequence[Track] = ()
+
+    @property
+    def ids(self) -> list[int | None]:
+        return [each.track.id for each in self.sightings]
+
+
+def _objects(detections: Sequence[Detection]) -> list[list[int]]:
+    """Indices, grouped under the best one: an object may be read as several classes."""
+    groups: list[list[int]] = []
+    for index in sorted(range(len(detections)), key=lambda index: -detections[index].score):
+        box = detections[index].box
+        for group in groups:
+            best = detections[group[0]].box
+            if shared_area(box, best) > _SAME_OBJECT * max(box_area(box), box_area(best)):
+                group.append(index)
+                break
+        else:
+            groups.append([index])
+    return groups
+
+
+class Tracker:
+    """Ids count up from 1, and none is given twice. `options` may be replaced between pings."""
+
+    def __init__(self, options: TrackOptions) -> None:
+        self.options = options
+        self._tracks: dict[int, Track] = {}
+        self._serials, self._ids = itertools.count(), itertools.count(1)
+        self._stamp: int | None = None
+        self._now = 0.0
+        self.space: Space | None = None
+        """The last ping's."""
+
+    @property
+    def tracks(self) -> list[Track]:
+        """Those that have not ended."""
+        return list(self._tracks.values())
+
+    @property
+    def confirmed(self) -> list[Track]:
+        return [track for track in self.tracks if track.id]
+
+    def listing(self) -> tuple[Space, list[Track]]:
+        """The confirmed tracks of one space: a world frame's, even while poses are missing."""
+        assert self.space
+        confirmed = self.confirmed
+        spaces = [self.space, *(track.space for track in reversed(confirmed))]
+        space = next((each for each in spaces if each.is_world), self.space)
+        return space, [track for track in confirmed if track.space == space]
+
+    def reset(self) -> list[Track]:
+        """End every track, and return them."""
+        ended, self._tracks = self.tracks, {}
+        return ended
+
+    def __call__(
+        self,
+        ping: Ping,
+        detections: Sequence[Detection],
+        viewpoint: Viewpoint,
+        faint: Sequence[Detection] = (),
+    ) -> Tracked:
+        """`faint` detections are not reported, but carry a track through its poor pings."""
+        is_timed = viewpoint.stamp is not None and self._stamp is not None
+        step = ((viewpoint.stamp or 0) - (self._stamp or 0)) / 1e9 * is_timed
+        # Frames that are files of their own may be of unrelated scenes.
+        ended = self.reset() if step < 0 or isinstance(viewpoint.name, str) else []
+        step = step if step > 0 else _PERIOD
+        self._stamp, self._now = viewpoint.stamp, self._now + step
+        ended += self._expire(step)
+
+        given = self.options.vertical_fov
+        aperture = math.radians(given) if given else viewpoint.aperture or USUAL_APERTURE
+        everything = [*detections, *faint]
+        contacts, groups = contacts_of(ping, everything, aperture), _objects(everything)
+        leaders = [contacts[group[0]] for group in groups]
+        space = Space(viewpoint.frame_id, False, is_metric(ping))
+        if (place := viewpoint.place) and space.is_metric:
+            space = Space(place.world, True, True)
+            leaders = [each.moved(place.pose) for each in leaders]
+
+        self.space = space
+        tracks = [track for track in self._tracks.values() if track.space == space]
+        pairs = dict(self._pair(leaders, tracks))
+        track_of = {}
+        for number, (contact, group) in enumerate(zip(leaders, groups, strict=True)):
+            if number not in pairs:
+                track = self._begin(contact, space, viewpoint, tracks)
+            elif space.is_world:
+                track = pairs[number][0].fused(contact, pairs[number][1])
+            else:
+                track = pairs[number][0].followed(contact, self._now - pairs[number][0].seen_at)
+            track = track.voted([everything[index] for index in group])
+            track = self._weighed(track, contact.detection.score, step, viewpoint)
+            self._tracks[track.serial] = track
+            track_of.update(dict.fromkeys(group, track))
+        sightings = [Sighting(contacts[index], track_of[index]) for index in range(len(detections))]
+        return Tracked(sightings, ended)
+
+    def _expire(self, step: float) -> list[Track]:
+        # A long silence is not a slow sonar.
+        oldest = self._now - max(_PATIENCE, (_PATIENCE_PINGS + 0.5) * min(step, _PATIENCE))
+        kept, ended = [], []
+        for track in self._tracks.values():
+            if track.id and track.space.is_world:
+                kept.append(track)
+            elif track.seen_at < oldest:
+                ended.append(track)
+        if len(kept) > MAX_TRACKS:
+            ended += sorted(kept, key=lambda track: track.seen_at)[:-MAX_TRACKS]
+        return [self._tracks.pop(track.serial) for track in ended]
+
+    def _pair(
+        self, contacts: list[Contact], tracks: list[Track]
+    ) -> Iterator[tuple[int, tuple[Track, float]]]:
+        """A contact's index, its track, and their squared Mahalanobis distance."""
+        if not (contacts and tracks):
+            return
+        ages = self._now - np.array([track.seen_at for track in tracks])
+        expected = np.array([track.position for track in tracks])
+        if tracks[0].space.is_world:
+            stray = np.minimum(_WORLD_STRAY[0] * ages, _WORLD_STRAY[1])
+        else:
+            expected += ages[:, None] * [track.velocity for track in tracks]
+            shares = np.minimum(_SONAR_STRAY[0] * ages, _SONAR_STRAY[1])
+            stray = shares * np.linalg.norm(expected, axis=1)
+        spreads = np.multiply.outer(stray**2, np.eye(3)) + [track.covariance for track in tracks]
+        spreads = spreads + np.array([each.covariance for each in contacts])[:, None]
+        misses = np.array([each.position for each in contacts])[:, None] - expected
+        # The trace bounds every variance, which rules out far tracks cheaply.
+        near = (misses**2).sum(axis=2) < _GATE * np.trace(spreads, axis1=2, axis2=3)
+        scaled = np.linalg.solve(spreads[near], misses[near][..., None])[..., 0]
+        choices = []
+        for (row, column), distance in zip(
+            np.argwhere(near).tolist(), (misses[near] * scaled).sum(axis=1).tolist(), strict=True
+        ):
+            detection, track = contacts[row].detection, tracks[column]
+            cost = distance + _OTHER_CLASS * (1 - track.share(detection.label))
+            if cost < _GATE:
+                # The surest contacts and the best-known tracks choose first.
+                rank = cost - 4 * detection.score - 4 * bool(track.id)
+                choices.append((rank, row, column, distance))
+        rows, columns = set(), set()
+        for _, row, column, distance in sorted(choices):
+            if row not in rows and column not in columns:
+                rows.add(row)
+                columns.add(column)
+                yield row, (tracks[column], distance)
+
+    def _begin(
+        self, contact: Contact, space: Space, viewpoint: Viewpoint, others: list[Track]
+    ) -> Track:
+        drifts = [each.velocity for each in others if each.id and not space.is_world]
+        return Track(
+            next(self._serials),
+            space,
+            contact.position,
+            contact.covariance,
+            np.mean(drifts, axis=0) if drifts else np.zeros(3),
+            contact.size,
+            first=viewpoint,
+            last=viewpoint,
+            seen_at=self._now,
+            weight=contact.detection.score**2,
+        )
+
+    def _weighed(self, track: Track, score: float, step: float, viewpoint: Viewpoint) -> Track:
+        """A cumulative-sum test, in which a ping that scores 1 counts 1."""
+        doubt = _DOUBT * self.options.min_score
+        worth = min(step / _PERIOD, 1) / (1 - doubt)
+        missed = max(self._now - track.seen_at - step, 0) / step
+        evidence = max(track.evidence - missed * doubt * worth, 0) + (score - doubt) * worth
+        number = track.id
+        is_sure = evidence >= self.options.track_evidence and track.score >= self.options.min_score
+        if number is None and is_sure and track.pings >= _MIN_PINGS:
+            number = next(self._ids)
+        return replace(track, id=number, evidence=evidence, last=viewpoint, seen_at=self._now)

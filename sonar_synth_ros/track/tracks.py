@@ -1,0 +1,103 @@
+"""One object, as many pings have shown it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..sonar import Detection
+from .contacts import Contact, Viewpoint
+
+# A squared Mahalanobis distance at which a contact outweighs the past: the object has moved.
+_SURPRISE = 6.0
+_POSITION_GAIN, _VELOCITY_GAIN = 0.7, 0.2
+
+
+class Space(NamedTuple):
+    """What positions are measured in."""
+
+    frame_id: str
+    is_world: bool
+    is_metric: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    serial: int
+    space: Space
+    position: np.ndarray
+    covariance: np.ndarray
+    velocity: np.ndarray
+    """How it drifts through the sonar's frame. In a world frame it is zero."""
+    size: float
+    first: Viewpoint
+    last: Viewpoint
+    seen_at: float
+    """By the tracker's clock."""
+    id: int | None = None
+    """Given once it is confirmed."""
+    pings: int = 0
+    evidence: float = 0.0
+    weight: float = 0.0
+    votes: dict[str, float] = field(default_factory=dict)
+    """By class, the sum of its scores."""
+    scores: dict[str, float] = field(default_factory=dict)
+    """By class, its best score."""
+
+    @property
+    def label(self) -> str:
+        return max(self.votes, key=self.votes.__getitem__)
+
+    @property
+    def score(self) -> float:
+        return self.scores[self.label]
+
+    @property
+    def on_earth(self) -> tuple[float, float] | None:
+        """Latitude and longitude."""
+        place = self.last.place
+        if self.space.is_world and place and place.anchor:
+            return place.anchor.locate(self.position)
+        return None
+
+    def share(self, label: str) -> float:
+        return self.votes.get(label, 0) / sum(self.votes.values())
+
+    def voted(self, readings: Sequence[Detection]) -> Track:
+        votes, scores = dict(self.votes), dict(self.scores)
+        for each in readings:
+            votes[each.label] = votes.get(each.label, 0) + each.score
+            scores[each.label] = max(scores.get(each.label, 0), each.score)
+        return replace(self, votes=votes, scores=scores, pings=self.pings + 1)
+
+    def fused(self, contact: Contact, distance: float) -> Track:
+        """In a world frame, by covariance intersection: pings that look from nearly one place
+        share their errors, so many of them are no surer than one."""
+        past, added = (
+            self.weight * math.exp(-((distance / _SURPRISE) ** 2)),
+            contact.detection.score,
+        )
+        share = added**2 / (past + added**2)
+        old, new = np.linalg.inv([self.covariance, contact.covariance])
+        covariance = np.linalg.inv(old + share * (new - old))
+        position = self.position + share * covariance @ new @ (contact.position - self.position)
+        size = self.size + share * (contact.size - self.size)
+        return replace(
+            self, position=position, covariance=covariance, size=size, weight=past + added**2
+        )
+
+    def followed(self, contact: Contact, seconds: float) -> Track:
+        """In the sonar's frame, where everything drifts as the vehicle moves."""
+        expected = self.position + self.velocity * seconds
+        miss = contact.position - expected
+        return replace(
+            self,
+            position=expected + _POSITION_GAIN * miss,
+            velocity=self.velocity + _VELOCITY_GAIN * miss / max(seconds, 0.1),
+            covariance=contact.covariance,
+            size=(self.size + contact.size) / 2,
+        )

@@ -1,0 +1,137 @@
+"""Poses from bags, through the one source that also serves the node."""
+
+import math
+
+import numpy as np
+import pytest
+from producers import filled, header, image
+from recordings import ros1_bag, ros2_bag
+
+from sonar_synth_ros.errors import SonarError
+from sonar_synth_ros.io.definitions import FIX, IMAGE, ODOMETRY, TRANSFORMS
+from sonar_synth_ros.io.frames import open_recording
+from sonar_synth_ros.io.navigation import Navigation
+from sonar_synth_ros.io.transforms import FrameTree
+from sonar_synth_ros.io.typestore import our_types
+from sonar_synth_ros.options import TrackOptions
+from sonar_synth_ros.sonar import Z_FORWARD
+
+MOUNTING = "1,0,0,0,0,0"
+NORTH = {"z": math.sqrt(0.5), "w": math.sqrt(0.5)}
+
+
+def stamped(seconds, frame):
+    return header(seconds) | {"frame_id": frame}
+
+
+def ping(seconds):
+    return "/fls", IMAGE, image(np.ones((16, 16), np.uint8), "mono8") | {"header": header(seconds)}
+
+
+def tf(seconds, parent, child, shift, turn=None, topic="/tf"):
+    moved = {"translation": dict(zip("xyz", shift, strict=True)), "rotation": turn or {"w": 1}}
+    link = {"header": stamped(seconds, parent), "child_frame_id": child, "transform": moved}
+    return topic, TRANSFORMS, {"transforms": [link]}
+
+
+def odometry(seconds, topic="/odom", turn=NORTH):
+    """Northward, at 1 m/s from 100 s."""
+    pose = {"position": {"y": seconds - 100}, "orientation": turn}
+    fields = {"header": stamped(seconds, "odom"), "child_frame_id": "base_link"}
+    return topic, ODOMETRY, fields | {"pose": {"pose": pose}}
+
+
+def driven(seconds):
+    return tf(seconds, "/odom", "base_link", (0, seconds - 100, 0), NORTH)
+
+
+STATIC = tf(0, "base_link", "head", (1, 0, 0), topic="/tf_static")
+BY_TF = [STATIC, driven(100), ping(101), driven(102)]
+BY_ODOMETRY = [odometry(100), ping(101), odometry(102)]
+
+
+def read(tmp_path, messages, write=ros2_bag, **options):
+    recording = open_recording(write(tmp_path / "dive.bag", messages), TrackOptions(**options))
+    return [frame.place for frame in recording.frames], " ".join(recording.notes)
+
+
+@pytest.mark.parametrize(
+    ("messages", "options"),
+    [
+        (BY_TF, {}),
+        (BY_TF[1:], {"mounting": MOUNTING}),
+        ([STATIC, *BY_ODOMETRY], {}),
+        (BY_ODOMETRY, {"mounting": MOUNTING}),
+        ([odometry(100), odometry(101), ping(101)], {"mounting": MOUNTING}),
+        (
+            [odometry(100, "/truth"), odometry(101, turn={"w": 0}), *BY_ODOMETRY],
+            {"mounting": MOUNTING},
+        ),
+        ([tf(0, "map", "odom", (9, 9, 9), topic="/tf_static"), *BY_TF], {"world_frame": "odom"}),
+    ],
+)
+def test_every_source_gives_the_same_place(tmp_path, messages, options):
+    [place], _ = read(tmp_path, messages, **options)
+    assert place.world == "odom"
+    assert place.pose(np.array([3.0, 1, 0])) == pytest.approx((-1, 5, 0))
+
+
+def test_a_ros_1_bag_has_poses_too(tmp_path):
+    [place], _ = read(tmp_path, BY_ODOMETRY, ros1_bag, mounting=MOUNTING)
+    assert place.pose.shift == pytest.approx((0, 2, 0))
+
+
+@pytest.mark.parametrize(
+    ("messages", "options", "cause"),
+    [
+        (BY_ODOMETRY, {}, "set mounting"),
+        (BY_TF[1:], {}, "set mounting"),
+        ([STATIC, driven(50), driven(51), ping(101)], {}, "no pose near"),
+        ([STATIC, odometry(100, "/other"), *BY_ODOMETRY], {}, "one of /odom, /other"),
+        (BY_TF, {"world_frame": "utm"}, "no pose places"),
+        ([tf(101, "base_link", "head", (1, 0, 0)), ping(101)], {}, ""),
+        (BY_TF, {"pose": "none"}, ""),
+    ],
+)
+def test_no_place_is_invented_and_the_cause_is_named(tmp_path, messages, options, cause):
+    places, notes = read(tmp_path, messages, **options)
+    assert (places, cause in notes, bool(notes)) == ([None], True, bool(cause))
+
+
+def test_bad_settings_are_errors(tmp_path):
+    with pytest.raises(SonarError, match="/typo has no Odometry; there is /odom"):
+        read(tmp_path, BY_ODOMETRY, odometry_topic="/typo")
+    with pytest.raises(SonarError, match="mounting is 6 numbers"):
+        TrackOptions(mounting="1,2,nan,0,0,0")
+
+
+def test_a_fix_from_the_surface_serves_the_dive_and_bad_ones_are_passed_over(tmp_path):
+    def fix(seconds, latitude, longitude=5.0, status=0):
+        place = {"latitude": latitude, "longitude": longitude, "status": {"status": status}}
+        return "/gps", FIX, place | {"header": stamped(seconds, "gps")}
+
+    bad = [fix(102, 0, 0), fix(102, 10, status=-1), fix(102, math.nan)]
+    messages = [odometry(100), fix(101, 60), odometry(102), *bad, odometry(900), ping(900)]
+    [place], _ = read(tmp_path, messages, mounting=MOUNTING)
+    assert place.anchor.locate(place.pose.shift) == pytest.approx((60 + 800 / 111_412, 5), abs=1e-6)
+
+
+def test_mounting_describes_the_head_whichever_axis_the_beams_look_down():
+    store, navigation = our_types(), Navigation(TrackOptions(mounting="0,0,0,0,30,0"), print)
+    navigation.note("/odom", ODOMETRY, filled(store, ODOMETRY, odometry(100)[2]))
+    place = navigation.place("acoustic", 100 * 10**9, Z_FORWARD)
+    assert place.pose(np.array([0.0, 1, 2])) == pytest.approx((-1, 3**0.5, -1))
+
+
+def test_a_motion_is_continued_briefly_and_a_loop_replaces_it():
+    tree = FrameTree()
+
+    def x_at(seconds):
+        pose = tree.lookup("odom", "base", round(seconds * 1e9))
+        return pose and pose.shift[0]
+
+    for seconds in (10, 11, 12):
+        tree.add("odom", "base", seconds * 10**9, (2.0 * seconds, 0, 0, 0, 0, 0, 1))
+    assert [x_at(each) for each in (9, 10.5, 12.5, 14)] == [None, 21, 25, None]
+    tree.add("odom", "base", 10 * 10**9, (0, 0, 0, 0, 0, 0, 1))
+    assert [x_at(10), x_at(12)] == [0, None]
