@@ -20,7 +20,7 @@ from sonar_synth_ros.sim.shapes import tyre
 from sonar_synth_ros.sim.simulator import record
 
 ROOT = Path(__file__).parents[1]
-MATT = Material(2, 1, 0, 10, 0, 1, 0, 0, 0, 0, 0, 0)
+MATT = Material(2, 1, 0, 10, 0, 1, 0, 0, 0, 0, 0, 0, 0)
 SENSOR = Sensor(math.radians(90), 256, 400, (0.5, 6.5), 0.45, 4, 0.001, (0, 0, 1.5), 0.42, 0)
 GEOMETRY = {"fov": 90, "range_min": 0.5, "range_max": 6.5}
 

@@ -20,17 +20,18 @@ from ..io.pictures import write_png
 from ..parallel import cores
 from ..sim import SimConfig, SimulatedPing, Simulator
 from ..sim.batch import Stream, simulated_pings
-from ..sonar import Annotation, draw_fan
+from ..sonar import Annotation, PolarGeometry, draw_fan
 from ..style import Stylist
 from ..style.model import style_shape
 
 
 def _as_fan(frame: SimulatedPing) -> tuple[np.ndarray, list[Annotation]]:
-    sensor = frame.sensor
+    sensor, geometry = frame.sensor, frame.ping.geometry
+    assert isinstance(geometry, PolarGeometry)
     radius = round(sensor.bins * min(sensor.window[1] / sensor.length, 4))
 
     def drawn(image: np.ndarray) -> np.ndarray:
-        return draw_fan(image, sensor.geometry, radius)[0]
+        return draw_fan(image, geometry, radius)[0]
 
     annotations = []
     for each in frame.annotations:
@@ -57,6 +58,9 @@ def _save(
         (folder / depth).write_bytes(cv2.imencode(".tiff", frame.depth.depth)[1].tobytes())
         record["depth"] = {"file_name": depth, **asdict(frame.depth.lens)}
         record["sonar"] = {"layout": "plain", "near": "bottom"}
+    elif frame.sensor.side_scan:
+        near, far = frame.sensor.window
+        record["sonar"] = {"layout": "plain", "near": "top", "range_min": near, "range_max": far}
     else:
         record["sonar"] = {
             "layout": layout,
@@ -73,8 +77,8 @@ def _config(args: Namespace) -> SimConfig:
         targets=args.target,
         **{name: getattr(args, name) for name in ("sensor", "fov", "range", "beams", "bins")},
     )
-    if config.sensor == "depth_camera" and args.layout == "fan":
-        raise SonarError("a depth camera's picture is no fan: leave out --layout")
+    if (config.sensor == "depth_camera" or config.side_scan_share) and args.layout == "fan":
+        raise SonarError("a depth frame or side-scan tile is no fan: leave out --layout")
     return config.sized_like(style_shape(args.style))
 
 

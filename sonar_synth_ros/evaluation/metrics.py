@@ -85,9 +85,14 @@ def resampled_counts(scenes: Sequence[Any]) -> np.ndarray:
     return np.random.default_rng(0).multinomial(len(names), odds, 300)[:, scene_of]
 
 
-def interval(frames: Sequence[Matches], scenes: Sequence[str]) -> tuple[float, float] | None:
-    """The middle 95% of AP over resampled scenes."""
-    draws = (np.repeat(range(len(frames)), counts) for counts in resampled_counts(scenes))
-    values = (average_precision([frames[index] for index in draw]) for draw in draws)
-    known = [value for value in values if value is not None]
+def interval(
+    classes: Sequence[Sequence[Matches]], scenes: Sequence[str]
+) -> tuple[float, float] | None:
+    """The middle 95% of mean AP over resampled scenes. Each counts the classes that it holds."""
+    known = []
+    for counts in resampled_counts(scenes):
+        draw = np.repeat(range(len(scenes)), counts)
+        values = (average_precision([frames[index] for index in draw]) for frames in classes)
+        if present := [value for value in values if value is not None]:
+            known.append(np.mean(present))
     return (float(np.quantile(known, 0.025)), float(np.quantile(known, 0.975))) if known else None

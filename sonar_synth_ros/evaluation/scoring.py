@@ -57,7 +57,7 @@ def class_scores(
     for iou, matched in by_iou.items():
         scores[f"ap{iou * 100:.0f}"] = average_precision(matched)
         if scenes:
-            scores[f"ap{iou * 100:.0f}_interval"] = interval(matched, scenes)
+            scores[f"ap{iou * 100:.0f}_interval"] = interval([matched], scenes)
     scores["recall"] = hits / objects if objects else None
     scores["false_per_frame"] = false / len(outcomes)
     return scores

@@ -51,7 +51,7 @@ def plane(rng: Generator) -> Mesh:
 
 def boat(rng: Generator) -> Mesh:
     """From an open dinghy to a slender ship: mostly upright, at times heeled or capsized."""
-    half_beam = log_uniform(rng, 0.055, 0.17)
+    half_beam = log_uniform(rng, 0.05, 0.16)
     depth = half_beam * rng.uniform(0.5, 1.2)
     x = np.linspace(-0.5, 0.5, 11)
     bow = 1 - np.maximum(2 * x, 0) ** rng.uniform(1.6, 3.5)

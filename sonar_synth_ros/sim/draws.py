@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+import numpy as np
 from numpy.random import Generator
 
 
@@ -18,3 +19,8 @@ def decibels(rng: Generator, low: float, high: float) -> float:
 
 def chance(rng: Generator, probability: float) -> bool:
     return rng.random() < probability
+
+
+def wobble(rng: Generator, count: int, knots: int) -> np.ndarray:
+    """A smooth random curve with a spread of about 1."""
+    return np.interp(np.linspace(0, knots, count), np.arange(knots + 1), rng.normal(size=knots + 1))

@@ -51,7 +51,7 @@ def hear(scene: Scene, sensor: Sensor) -> Echoes:
     # The renderer needs one face at least: this one has no area.
     mesh = Mesh.joined([body.mesh for body in bodies] or [cuboid(0)])
     face_counts = [len(body.mesh.faces) for body in bodies] or [len(mesh.faces)]
-    materials = [[*body.material, body.label is not None] for body in bodies] or [[0.0] * 13]
+    materials = [[*body.material, body.label is not None] for body in bodies] or [[0.0] * 14]
     # Wide beams are rendered as several slices each.
     slices = math.ceil(_MIN_SLICES / sensor.beams)
     power, owner, shade, tally = raster.render(

@@ -7,10 +7,33 @@ from typing import NamedTuple
 from numpy.random import Generator
 
 from .draws import chance, decibels, log_uniform
+from .shapes import PEOPLE
 
-# Often thin-walled and full of water, so that sound gets inside.
-_SHELLS = ("cylinder", "can", "bottle", "box", "sphere", "boat")
-_NATURAL = ("person", "rock", "rubble", "driftwood", "weed", "fish")
+_NATURAL = (*PEOPLE, "rock", "rubble", "driftwood", "weed", "fish")
+
+
+class _Odds(NamedTuple):
+    """How often a kind of object has each property."""
+
+    edged: float = 0.65
+    smooth: float = 0.25
+    shell: float = 0.0
+    """Thin-walled and full of water, so that sound gets inside."""
+    crested: float = 0.25
+    ringing: float = 0.25
+
+
+_VESSEL = _Odds(edged=0.6, smooth=0.7, shell=0.85, crested=0.85, ringing=0.35)
+_ODDS = {
+    **dict.fromkeys(_NATURAL, _Odds(edged=0, smooth=0, crested=0)),
+    **dict.fromkeys(("cylinder", "can", "bottle"), _VESSEL),
+    "tyre": _Odds(edged=0.2, smooth=0, crested=0.1),
+    "box": _Odds(edged=0.5, smooth=0.15, shell=0.35, crested=0.1),
+    "sphere": _Odds(shell=0.6),
+    "boat": _Odds(edged=0.75, smooth=0.5, shell=0.6, crested=0.4),
+    "chain": _Odds(smooth=0, ringing=0.45),
+    "propeller": _Odds(edged=0.85, smooth=0.45, crested=0.4, ringing=0.45),
+}
 
 
 class Material(NamedTuple):
@@ -32,15 +55,16 @@ class Material(NamedTuple):
     """The share of the echo that the body's far side repeats."""
     leak: float
     """The share of the floor's echo that is left in its shadow."""
+    crest: float
+    """The echo of a curved wall where it is steepest to the ray, however the body is turned."""
 
     @staticmethod
     def random(rng: Generator, shape: str, size: float, loudest_db: float) -> Material:
-        made, shell = shape not in _NATURAL, shape in _SHELLS and chance(rng, 0.7)
+        odds = _ODDS.get(shape, _Odds())
+        edged, smooth, shell, crested, rings = rng.random(len(odds)) < odds
         level = decibels(rng, -6, loudest_db)
-        edged = made and chance(rng, 0.2 if shape == "tyre" else 0.65)
-        smooth = edged and shape != "tyre" and chance(rng, 0.4)
         # Flesh damps sound, where hard and hollow things ring.
-        damping = 0.25 if shape == "person" else 1
+        damping = 0.25 if shape in PEOPLE else 1
         return Material(
             diffuse=level * (decibels(rng, -14, -3) if smooth else 1),
             falloff=rng.uniform(0.2, 2),
@@ -48,15 +72,15 @@ class Material(NamedTuple):
             glint_sharpness=log_uniform(rng, 6, 60),
             mottle=rng.uniform(0.1, 1.2),
             mottle_cells=log_uniform(rng, 12, 60) / size,
-            ringing=damping * decibels(rng, -16, -4) if chance(rng, 0.25) else 0.0,
-            inner_echo=damping * decibels(rng, -18, -4) if chance(rng, 0.35) else 0.0,
+            ringing=damping * decibels(rng, -16, -4) if rings else 0.0,
+            inner_echo=damping * decibels(rng, -18 + 8 * shell, -4) if chance(rng, 0.7 if shell else 0.35) else 0.0,
             inner_delay=size * rng.uniform(0.05, 0.35),
             rim=level * decibels(rng, -6, 5) if edged else 0.0,
-            far_wall=decibels(rng, -10, 1) if shell else 0.0,
+            far_wall=decibels(rng, -7, 2) if shell else 0.0,
             leak=rng.uniform(0, 0.9) if shell and chance(rng, 0.6) else 0.0,
+            crest=level * decibels(rng, -3, 7) if crested else 0.0,
         )
 
     def dimmed(self, factor: float) -> Material:
-        return self._replace(
-            diffuse=self.diffuse * factor, glint=self.glint * factor, rim=self.rim * factor
-        )
+        echoes = ("diffuse", "glint", "rim", "crest")
+        return self._replace(**{name: getattr(self, name) * factor for name in echoes})

@@ -23,7 +23,7 @@ _LIT = 0.03
 
 # Columns of the tally kept for each body.
 COVERED, SEEN, ENERGY = 0, 1, 2
-_RIM, _FAR_WALL, _LEAK, _IS_TARGET = range(9, 13)
+_RIM, _FAR_WALL, _LEAK, _CREST, _IS_TARGET = range(9, 14)
 
 
 @_inlined
@@ -145,6 +145,7 @@ def render(
     secants = np.sqrt(1 + tangents * tangents)
     bin_size = (window[1] - window[0]) / bins
     depth, back, spread = np.empty(rays), np.empty(rays), np.empty(rays)
+    squareness = np.empty(rays)
     nearest_face, last_body = np.empty(rays, np.int64), np.empty(rays, np.int64)
     horizon, ringing = np.empty(bins), np.empty(bins, np.float32)
     ringing_decay = math.exp(-12 / bins)
@@ -177,6 +178,7 @@ def render(
                 if distance < depth[ray]:
                     depth[ray], nearest_face[ray] = distance, face
                     along = (s1 - s0) + tangents[ray] * (t1 - t0)
+                    squareness[ray] = slant * slant / (slant * slant + along * along)
                     spread[ray] = min(abs(distance * ray_step * along / slant), s1 - s0 + bin_size)
 
         # The floor cuts the beam's plane in a line: `drop` is the way down to it, `run` along it.
@@ -228,6 +230,7 @@ def render(
             ]
             blotch = _texel(tiles, 2, (x + 0.6 * z) * cells, (y + 0.8 * z) * cells)
             strength = diffuse * facing**falloff + glint * math.exp(sharpness * (facing - 1))
+            strength += materials[body, _CREST] * squareness[ray] ** 4
             heard = pattern[ray] * math.exp(mottle * min(blotch, 2.5))
             strength *= face_gain[face] * heard
             energy = strength * distance * ray_step / (secants[ray] ** 2 * bin_size)

@@ -9,12 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ..sonar import Box
-from .draws import chance, decibels, log_uniform
-
-
-def _wobble(rng: Generator, count: int, knots: int) -> np.ndarray:
-    """A smooth random curve with a spread of about 1."""
-    return np.interp(np.linspace(0, knots, count), np.arange(knots + 1), rng.normal(size=knots + 1))
+from .draws import chance, decibels, log_uniform, wobble
 
 
 def _bump(count: int, centre: float, width: float) -> np.ndarray:
@@ -23,15 +18,21 @@ def _bump(count: int, centre: float, width: float) -> np.ndarray:
 
 def _noise_floor(rng: Generator, bins: int, beams: int) -> np.ndarray:
     """Relative to its usual level: a trend with range, rings near the head, streaks along beams."""
-    along = np.exp(0.25 * _wobble(rng, bins, 4) + rng.normal(0, 0.4) * np.linspace(-1, 1, bins))
-    rows, columns = [along], [np.exp(rng.uniform(0, 0.2) * _wobble(rng, beams, 12))]
-    for _ in range(rng.poisson(0.8)):
+    along = np.exp(0.25 * wobble(rng, bins, 4) + rng.normal(0, 0.4) * np.linspace(-1, 1, bins))
+    rows, columns = [along], [np.exp(rng.uniform(0, 0.2) * wobble(rng, beams, 12))]
+    for _ in range(rng.poisson(1.0)):
         near_head = chance(rng, 0.7)
         centre = rng.uniform(0, 0.12 if near_head else 1)
         ring = _bump(bins, centre, log_uniform(rng, 0.002, 0.03))
         rows.append(ring * decibels(rng, 0, 28 if near_head else 10))
-        teeth = np.exp(rng.uniform(0, 1) * _wobble(rng, beams, beams // 3))
+        teeth = np.exp(rng.uniform(0, 1) * wobble(rng, beams, beams // 3))
         columns.append(teeth * _bump(beams, rng.uniform(0, 1), log_uniform(rng, 0.1, 2)))
+        if near_head and chance(rng, 0.4):  # The housing rings on, and a few beams most of all.
+            behind = np.linspace(0, 1, bins) - centre
+            tail = (behind > 0) * np.exp(-np.abs(behind) / rng.uniform(0.02, 0.15))
+            level = rows[-1].max() * decibels(rng, -12, -2)
+            rows += [level * tail, level * _bump(bins, centre, rng.uniform(0.03, 0.15))]
+            columns += [columns[-1], _bump(beams, rng.normal(0.5, 0.15), rng.uniform(0.02, 0.1))]
     for _ in range(rng.poisson(0.8)):
         streak = _bump(bins, rng.uniform(0, 1), log_uniform(rng, 0.05, 1))
         rows.append(streak * decibels(rng, -2, 10))
@@ -42,9 +43,9 @@ def _noise_floor(rng: Generator, bins: int, beams: int) -> np.ndarray:
         fading = 1 + rng.uniform(0, 5) * np.exp(-np.abs(beyond) / log_uniform(rng, 0.02, 0.2))
         level = onset * fading * decibels(rng, -3, 10)
         for _ in range(3):
-            bands = _wobble(rng, bins, round(log_uniform(rng, 15, 200)))
+            bands = wobble(rng, bins, round(log_uniform(rng, 15, 200)))
             rows.append(level * np.exp(rng.uniform(0.1, 0.9) * bands) / 3)
-            columns.append(np.exp(rng.uniform(0.1, 0.9) * _wobble(rng, beams, 7)))
+            columns.append(np.exp(rng.uniform(0.1, 0.9) * wobble(rng, beams, 7)))
     # Tails are cut, since subnormal numbers are slow.
     factors = (np.array(parts, np.float32) for parts in (rows, columns))
     rows_matrix, columns_matrix = (np.where(each > 1e-6, each, 0) for each in factors)

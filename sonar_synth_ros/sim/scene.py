@@ -28,7 +28,7 @@ _CLUTTER_WEIGHTS = {
 }  # fmt: skip
 _SPRAWLING = ("chain", "rope", "pipe", "rubble", "fish", "driftwood")
 # Thin and intricate shapes are drawn larger than solid ones, or little of them would show.
-_USUAL_SPAN = {"chain": 2.0, "plane": 1.4, "boat": 1.4, "propeller": 1.25}
+_USUAL_SPAN = {"chain": 2.0, "plane": 1.4, "boat": 1.4, "propeller": 1.45}
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +49,15 @@ def _clutter_mesh(shape: str, variant: int) -> Mesh:
     return mesh.grounded().scaled(1 / mesh.extent.max())
 
 
+def _clutter_shapes(rng: Generator, config: SimConfig, targets: Sequence[Target]) -> list[str]:
+    taken = {each for target in targets for each in (target.kind, *KINDS_OF.get(target.kind, ()))}
+    odds = {**_CLUTTER_WEIGHTS, **config.clutter}
+    shapes = [shape for shape in odds if odds[shape] and shape not in taken]
+    weights = np.array([odds[shape] for shape in shapes])
+    count = int(rng.integers(*config.clutter_per_scene, endpoint=True))
+    return rng.choice(shapes, count, p=weights / weights.sum()).tolist() if shapes else []
+
+
 def span_of(rng: Generator, config: SimConfig, target: Target) -> float:
     """A target's length, as a share of the range."""
     if target.label in config.spans:
@@ -61,6 +70,8 @@ def span_of(rng: Generator, config: SimConfig, target: Target) -> float:
 class Scene:
     floor: Floor
     bodies: list[Body] = field(default_factory=list)
+    limits: list[tuple[np.ndarray, float]] = field(default_factory=list)
+    """Each wall's normal and distance."""
 
     def place(
         self,
@@ -96,6 +107,9 @@ class Scene:
         free = sensor.sees(centres, 0.55 if label else 0.8, 0.4 * radius) & (
             ground_range > 2.5 * radius
         )
+        radius *= 0.55 if shape == "chain" else 1  # Most of its circle is empty.
+        for normal, distance in self.limits:
+            free &= centres @ normal + 0.6 * radius < distance
         for other in self.bodies:
             gap = (radius + other.radius) * (0.85 if label or other.label else 0.4)
             free &= np.hypot(*(centres - other.centre)[:, :2].T) > gap
@@ -121,8 +135,11 @@ class Scene:
         first: tuple[Target, Mesh] | None,
     ) -> None:
         """Fill one view. Further targets join `first` where their size suits the range."""
+        clutter = _clutter_shapes(rng, config, targets)
         count = int(rng.integers(*config.targets_per_scene, endpoint=True))
         for index in range(count if first else 0):
+            if index % 2 and clutter:  # In turns, or a crowd of targets would leave it no room.
+                self._add_clutter(rng, sensor, clutter.pop())
             alike = first if not config.any_size and chance(rng, 0.5) else None
             target = alike[0] if alike else targets[int(rng.integers(len(targets)))]
             target, mesh = first if first and index == 0 else (target, target.shape(rng))
@@ -134,29 +151,28 @@ class Scene:
                 faint = bool(config.faint_share) and chance(rng, config.faint_share)
                 named = target.kind, target.label
                 self.place(rng, sensor, mesh, *named, mid_water=mid_water or faint, faint=faint)
+        for shape in clutter:
+            self._add_clutter(rng, sensor, shape)
 
-        taken = {
-            each for target in targets for each in (target.kind, *KINDS_OF.get(target.kind, ()))
-        }
-        odds = {**_CLUTTER_WEIGHTS, **config.clutter}
-        shapes = [shape for shape in odds if odds[shape] and shape not in taken]
-        weights = np.array([odds[shape] for shape in shapes])
-        count = int(rng.integers(*config.clutter_per_scene, endpoint=True)) if shapes else 0
-        for shape in rng.choice(shapes, count, p=weights / weights.sum()) if count else ():
-            size = log_uniform(rng, *((0.1, 0.6) if shape in _SPRAWLING else (0.04, 0.3)))
-            mesh = _clutter_mesh(str(shape), int(rng.integers(_CLUTTER_VARIANTS)))
-            mesh = mesh.scaled(size * sensor.length * rng.uniform(0.85, 1.15, 3))
-            self.place(rng, sensor, mesh, str(shape), mid_water=shape == "fish" or chance(rng, 0.1))
+    def _add_clutter(self, rng: Generator, sensor: Sensor, shape: str) -> None:
+        size = log_uniform(rng, *((0.1, 0.6) if shape in _SPRAWLING else (0.04, 0.3)))
+        mesh = _clutter_mesh(shape, int(rng.integers(_CLUTTER_VARIANTS)))
+        mesh = mesh.scaled(size * sensor.length * rng.uniform(0.85, 1.15, 3))
+        self.place(rng, sensor, mesh, shape, mid_water=shape == "fish" or chance(rng, 0.1))
 
     def add_wall(self, rng: Generator, sensor: Sensor) -> None:
-        """A quay or tank side, behind every object placed so far."""
-        facing = rng.uniform(-1.4, 1.4)
+        """A quay or tank side, at times with a ledge. Later objects are placed before it."""
+        facing = rng.uniform(-1, 1) * (sensor.fov / 2 + 0.9)
         normal = np.array([math.cos(facing), math.sin(facing), 0])
-        reach = sensor.window[1] * math.cos(max(0, abs(facing) - sensor.fov / 2))
-        behind = [float(body.centre @ normal) + body.radius for body in self.bodies if body.label]
-        distance = max([reach * rng.uniform(0.6, 0.95), *behind])
-        height = sensor.position[2] * log_uniform(rng, 0.1, 1.5)
-        wall = cuboid((0.02 * sensor.length, 4 * sensor.window[1], height))
-        wall = wall.moved((distance + 0.01 * sensor.length, 0, -0.02 * sensor.length))
-        material = Material.random(rng, "wall", 0.3 * sensor.length, 20)
+        ground = math.sqrt(max(sensor.window[1] ** 2 - sensor.position[2] ** 2, 0))
+        reach = ground * math.cos(max(0, abs(facing) - sensor.fov / 2))
+        distance = reach - rng.uniform(0.02, 0.35) * min(reach, sensor.length)
+        height = sensor.position[2] * log_uniform(rng, 0.05, 1.5)
+        parts = [cuboid((0.02 * sensor.length, 4 * sensor.window[1], height))]
+        if chance(rng, 0.4):
+            ledge = rng.uniform(0.01, 0.05) * sensor.length
+            parts.append(parts[0].scaled((1, 1, 1.3)).moved((ledge, 0, 0)))
+        wall = Mesh.joined(parts).moved((distance + 0.01 * sensor.length, 0, -0.1 * height))
+        material = Material.random(rng, "wall", 0.3 * sensor.length, 16)
         self.bodies.append(Body("wall", None, wall.turned(yaw=facing), material, normal * 1e6, 0))
+        self.limits.append((normal, distance))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from numpy.random import Generator
@@ -96,9 +97,11 @@ def rubble(rng: Generator) -> Mesh:
     )
 
 
-def _wander(rng: Generator, steps: int, curl: float) -> tuple[np.ndarray, np.ndarray]:
+def _wander(rng: Generator, steps: int, curl: float, folds: int = 0) -> tuple[np.ndarray, np.ndarray]:
     """A path of unit steps on the floor, and its headings."""
     turns = np.convolve(rng.normal(0, curl, steps + 3), np.ones(4) / 2, "valid")
+    for start in rng.integers(steps - 5, size=folds) if folds else ():
+        turns[start : start + 5] += rng.choice([-1, 1]) * math.pi / 5
     heading = np.cumsum(turns)
     return np.cumsum(np.c_[np.cos(heading), np.sin(heading), 0 * heading], axis=0), heading
 
@@ -110,10 +113,11 @@ def rope(rng: Generator) -> Mesh:
 
 def chain(rng: Generator) -> Mesh:
     """Laid out, or dropped in loops."""
-    count = round(log_uniform(rng, 18, 150))
-    path, heading = _wander(rng, count, rng.uniform(0.08, 0.5))
+    count = round(log_uniform(rng, 22, 120))
+    path, heading = _wander(rng, count, log_uniform(rng, 0.08, 0.45), int(rng.integers(3)))
     angles = np.linspace(0, 2 * np.pi, 4)
-    link = lathe(np.c_[0.4 + 0.18 * np.cos(angles), 0.18 * np.sin(angles)], 6).scaled((1.4, 1, 1))
+    link = lathe(np.c_[0.4 + 0.18 * np.cos(angles), 0.18 * np.sin(angles)], 6)
+    link = link.scaled((1.4, 1, 1)).scaled(rng.uniform(1, 1.5))
     x, y, z = link.vertices.T
     # As complex numbers: each link rolls about its length, then turns along the path.
     rolled = (y + 1j * z) * np.exp(1j * rng.normal(np.arange(count) * _QUARTER + 0.7, 0.3))[:, None]
@@ -158,7 +162,7 @@ def propeller(rng: Generator) -> Mesh:
     hub = cylinder(radius, length, 12).moved((0, 0, -length * rng.uniform(0.3, 0.7)))
     parts = [blade.turned(yaw=2 * math.pi * index / blades) for index in range(blades)]
     whole = Mesh.joined([hub.brightened(log_uniform(rng, 0.7, 4)), *parts])
-    pitch = rng.choice([0, 0.9, _QUARTER]) + rng.normal(0, 0.2)
+    pitch = rng.choice([0, 0.9, _QUARTER], p=(0.3, 0.3, 0.4)) + rng.normal(0, 0.2)
     return whole.scaled(log_uniform(rng, 0.12, 0.6)).turned(yaw=rng.normal()).turned(pitch=pitch)
 
 
@@ -234,6 +238,11 @@ SHAPES: dict[str, Shape] = {
         *(person, tyre, can, bottle, box, sphere, rock, rubble, rope, chain, pipe),
         *(propeller, valve, plate, frame, junk, piling, weed, fish, driftwood, plane, boat),
     )
-} | {"cylinder": vessel}
+} | {
+    "cylinder": vessel,
+    "lying_person": partial(person, pose="lying"),
+    "swimmer": partial(person, pose="swimming"),
+}
+PEOPLE = "person", "lying_person", "swimmer"
 # Shapes that are no clutter where this one is a target.
-KINDS_OF = {"cylinder": ("can", "bottle", "piling")}
+KINDS_OF = {"cylinder": ("can", "bottle", "piling"), **dict.fromkeys(PEOPLE, PEOPLE)}

@@ -71,10 +71,10 @@ class Simulator:
         if sensor.side_scan:  # It looks at the floor, and is turned up until that shows.
             floor = replace(floor, reflectivity=decibels(rng, -10, 2))
         scene = Scene(floor)
-        empty = chance(rng, self.config.empty_share)
-        scene.populate(rng, sensor, self.config, self._targets, None if empty else first)
         for _ in range(1 + chance(rng, 0.3) if chance(rng, self.config.wall_share) else 0):
             scene.add_wall(rng, sensor)
+        empty = chance(rng, self.config.empty_share)
+        scene.populate(rng, sensor, self.config, self._targets, None if empty else first)
         return sensor, scene
 
     def objects_alone(self, seed: int | Sequence[int]) -> tuple[Sensor, Echoes]:

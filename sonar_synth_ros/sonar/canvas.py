@@ -22,7 +22,7 @@ class Canvas:
         self.unit = max((x1 - x0) / shape[1], (y1 - y0) / shape[0])
         """A pixel's side, in the plane."""
         shrink = self.unit / np.array(geometry.pixel_size)
-        self._sigma = 0.35 * np.sqrt(np.maximum(shrink**2 - 1, 0.01))
+        self.sigma = 0.35 * np.sqrt(np.maximum(shrink**2 - 1, 0.01))
 
     def to_input(self, cx: np.ndarray, cy: np.ndarray) -> Points:
         x = self._centre[0] + (cx - self.shape[1] / 2) * self.unit
@@ -55,7 +55,7 @@ class Canvas:
 
     def draw(self, image: np.ndarray) -> np.ndarray:
         """Resample, averaging first so that speckle does not alias."""
-        across, down = self._sigma
+        across, down = self.sigma
         size = 2 * round(1.6 * across) + 1, 2 * round(1.6 * down) + 1
         return self._warp(cv2.GaussianBlur(image, size, across, sigmaY=down))
 

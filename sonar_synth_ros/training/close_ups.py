@@ -33,6 +33,14 @@ def _background(rng: Generator, cropper: Cropper, coarse: np.ndarray) -> np.ndar
     return np.c_[centres, lengths][clear][order]
 
 
+def _plainness(image: np.ndarray, points: np.ndarray) -> int:
+    """From 1 to 4. An object that hardly shows teaches little."""
+    (x0, y0), (x1, y1) = (np.array([points.min(axis=0), points.max(axis=0) + 1], int)).clip(0)
+    inside = image[y0:y1, x0:x1]
+    low, high = np.quantile(inside, (0.2, 0.96)) if inside.size else (0, 0)
+    return int(np.clip((high - low) / 22, 1, 4))
+
+
 def close_ups(
     rng: Generator, cropper: Cropper, count: int, settings: Augmentation
 ) -> Iterator[CloseUp]:
@@ -40,14 +48,15 @@ def close_ups(
     levels = [cropper.image]
     for _ in HALVING_SIDES:
         levels.append(cv2.resize(levels[-1], None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
+    learnt = [(points, label) for points, label in cropper.objects if label != IGNORED]
     objects = [
         (*(points.min(axis=0) + points.max(axis=0)) / 2, np.ptp(points, axis=0).max() + 2, label)
-        for points, label in cropper.objects
-        if label != IGNORED
+        for points, label in learnt
+        for _ in range(_plainness(levels[1], points / 2))
     ]
     spots = [(*spot, 0) for spot in _background(rng, cropper, levels[-1])]
     # Otherwise a lone object would be seen far more often than one in a crowd.
-    share = (1 - _BACKGROUND_SHARE) * min(1, len(objects) / 2)
+    share = (1 - _BACKGROUND_SHARE) * min(1, len(learnt) / 2)
     middle = (CLOSE_UP_SIZE - 1) / 2
     for choice, place, flip, (dx, dy, growth, turn) in zip(
         *rng.random((3, count)).tolist(), rng.normal(size=(count, 4)).tolist(), strict=True

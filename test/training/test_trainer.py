@@ -39,7 +39,7 @@ def test_an_outline_follows_its_object_through_augmentation(seed):
     image[60:90, 180:230] = 255
     ping = Ping(image, PlainGeometry(image.shape, "top"))
     truth = Annotation.from_mask("a", image > 0)
-    cropper = Cropper(Canvas(ping.geometry, (320, 512)), ping, [truth], ["a"])
+    cropper = Cropper.of(Canvas(ping.geometry, (320, 512)), ping, [truth], ["a"])
     sample = cropper.crop(np.random.default_rng(seed), (192, 160), Augmentation())
     rows, columns = np.nonzero(sample.image > 127)
     if sample.labels == [1]:

@@ -1,0 +1,116 @@
+"""Models that `adapt` makes from each set's `train` frames, scored on its `val`."""
+
+from __future__ import annotations
+
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import measures
+import numpy as np
+import trimesh
+from matplotlib.figure import Figure
+from measures import CYLINDERS, DEBRIS, mean_cell
+
+from sonar_synth_ros.detect import Model
+from sonar_synth_ros.detect.model import CARD
+from sonar_synth_ros.io.labelled import read_labelled
+
+# The tank's classes that have a built-in shape.
+_TANK_SHAPES = "tyre", "chain", "propeller", "valve", "bottle", "can", "drink-carton=box"
+_LONG_STEPS, _CURVE_STEPS = 1200, 200
+
+
+def _made(folder: Path, *words: object) -> Path:
+    """A finished model is kept, and an unfinished one resumes."""
+    if not (folder / CARD).exists():
+        program = Path(sys.executable).with_name("sonar-synth")
+        subprocess.run([program, *map(str, words), "--out", folder], check=True, stdout=sys.stderr)
+    return folder
+
+
+def _adapted(folder: Path, frames: Path, targets: Sequence[str], *flags: object) -> Path:
+    named = (f"--target={each}" for each in targets)
+    return _made(folder, "adapt", "--recording", frames, *named, *flags)
+
+
+def _valve_mesh(path: Path) -> Path:
+    """Two crossed bars on a stem."""
+    ends = ((0, 0, 0), (0, 0, 0.12)), ((-0.12, 0, 0.12), (0.12, 0, 0.12))
+    ends += (((0, -0.12, 0.12), (0, 0.12, 0.12)),)  # type: ignore[assignment]
+    bars = [trimesh.creation.cylinder(0.008, segment=np.array(each), sections=8) for each in ends]
+    path.parent.mkdir(parents=True, exist_ok=True)
+    trimesh.util.concatenate(bars).export(path)
+    return path
+
+
+def label_free(data: Path, out: Path) -> Iterator[list[str]]:
+    tank, scenes = data / "aris_tank/train", measures.TANK.scenes(data)
+    yield ["Frames", "`adapt`, label-free"]
+    model = _adapted(out / "craft", data / "oculus_models/train", measures.CRAFT)
+    yield ["`oculus_models`", mean_cell(measures.MODELS.outcomes(data, model), measures.CRAFT)]
+    model = _adapted(out / "debris", tank, DEBRIS)
+    yield ["`aris_tank`", mean_cell(measures.TANK.outcomes(data, model), DEBRIS, scenes)]
+    model = _adapted(out / "valve", tank, [f"valve={_valve_mesh(out / 'valve.stl')}"])
+    yield ["Its valves", mean_cell(measures.TANK.outcomes(data, model), ["valve"], scenes)]
+
+
+def all_labels(data: Path, out: Path) -> Iterator[list[str]]:
+    tank = data / "aris_tank/train"
+    model = _adapted(out / "labels", tank, _TANK_SHAPES, "--labels", tank, "--steps", _LONG_STEPS)
+    outcomes = measures.TANK_AS_LABELLED.outcomes(data, model)
+    cell = mean_cell(outcomes, Model.load(model).classes, measures.TANK.scenes(data), 0.5)
+    yield ["Frames", "`adapt --labels`, AP at IoU 0.5"]
+    yield ["`aris_tank`", cell]
+
+
+def _some_labels(tank: Path, count: int, folder: Path) -> Path:
+    """Random frames, taken in turn from those that show each class."""
+    frames = read_labelled(tank, renames=CYLINDERS)
+    shuffled = [frames[index] for index in np.random.default_rng(0).permutation(len(frames))]
+    folder.mkdir(parents=True, exist_ok=True)
+    for turn in range(count):
+        name = DEBRIS[turn % len(DEBRIS)]
+        frame = next(f for f in shuffled if any(each.label == name for each in f.annotations))
+        shuffled.remove(frame)
+        shutil.copy(frame.path, folder)
+        shutil.copy(tank / "boxes" / f"{frame.path.stem}.xml", folder)
+    return folder
+
+
+def _plot(counts: list[str], lines: dict[str, list[float]], path: Path) -> None:
+    figure = Figure(figsize=(5.5, 3.4), layout="constrained")
+    axes = figure.subplots()
+    for name, values in lines.items():
+        axes.plot(counts, values, "o-", label=name, clip_on=False)
+    axes.set(xlabel="labelled frames", ylabel="mean AP at IoU 0.25", ylim=(0, 1))
+    axes.legend()
+    figure.savefig(path)
+
+
+def curve(data: Path, out: Path) -> Iterator[list[str]]:
+    """Both sides take the same few steps, so that eight runs stay affordable."""
+    tank, counts = data / "aris_tank/train", ["0", "10", "50", "all"]
+    naming = ["--map", *(f"{old}={new}" for old, new in CYLINDERS.items()), "--classes", *DEBRIS]
+    steps = "--steps", _CURVE_STEPS
+    lines: dict[str, list[float]] = {"With simulation": [], "Without": [0.0]}
+
+    def score(line: str, model: Path) -> None:
+        each = measures.precisions(measures.TANK.outcomes(data, model), DEBRIS, 0.25)
+        lines[line].append(float(np.mean(each)))
+
+    score("With simulation", _adapted(out / "with-0", tank, DEBRIS, *steps))
+    for count in counts[1:]:
+        labels = tank if count == "all" else _some_labels(tank, int(count), out / f"set-{count}")
+        flags = *steps, *naming
+        score(
+            "With simulation",
+            _adapted(out / f"with-{count}", tank, DEBRIS, "--labels", labels, *flags),
+        )
+        words = "train", "detector", "--data", labels, *flags
+        score("Without", _made(out / f"without-{count}", *words))
+    _plot(counts, lines, out / "labels.png")
+    yield ["Labelled frames", *counts]
+    yield from ([name, *(f"{value:.2f}" for value in values)] for name, values in lines.items())

@@ -1,0 +1,110 @@
+"""The real sets as they are scored, and the simulated checks."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from sonar_synth_ros.detect import Detector
+from sonar_synth_ros.evaluation.metrics import interval
+from sonar_synth_ros.evaluation.scenes import read_scenes
+from sonar_synth_ros.evaluation.scoring import LOWEST_SCORE, Outcome, class_scores, matches
+from sonar_synth_ros.io.labelled import read_labelled
+from sonar_synth_ros.options import DetectOptions, GeometryOptions
+from sonar_synth_ros.parallel import cores
+from sonar_synth_ros.sim import SimConfig, SimulatedPing, Simulator
+from sonar_synth_ros.sim.batch import Stream, simulated_pings
+from sonar_synth_ros.sonar import Annotation, PingBuilder
+
+THRESHOLD = DetectOptions.min_score
+CYLINDERS = dict.fromkeys(("bottle", "can", "shampoo-bottle", "standing-bottle"), "cylinder")
+DEBRIS = "tyre", "cylinder", "chain", "propeller"
+CRAFT = "plane", "boat"
+_FAR = SimConfig(
+    targets=("person=lying_person", "person=swimmer"),
+    fov=90,
+    beams=512,
+    bins=1024,
+    range=(0, 30),
+    targets_per_scene=(4, 8),
+    target_span=(0.04, 0.45),
+)
+
+
+@dataclass(frozen=True)
+class RealSet:
+    folder: str
+    renames: Mapping[str, str] = field(default_factory=dict)
+    geometry: Mapping[str, Mapping[str, Any]] = field(default_factory=lambda: {"": {}})
+    """By the start of a file's name."""
+
+    def outcomes(self, data: Path, model: str | Path) -> list[Outcome]:
+        detector = Detector(model=str(model), min_score=LOWEST_SCORE)
+        builders = {start: PingBuilder(GeometryOptions(**g)) for start, g in self.geometry.items()}
+        outcomes = []
+        frames = read_labelled(data / self.folder, renames=self.renames)
+        for frame in tqdm(frames, self.folder, disable=None, leave=False):
+            build = next(b for start, b in builders.items() if frame.path.name.startswith(start))
+            outcomes.append(Outcome(detector(frame.ping(build)).detections, frame.annotations))
+        return outcomes
+
+    def scenes(self, data: Path) -> list[str] | None:
+        listing = (data / self.folder).parent / "scenes.csv"
+        if not listing.exists():
+            return None
+        return read_scenes(listing, [frame.path for frame in read_labelled(data / self.folder)])
+
+
+TANK, TANK_AS_LABELLED = RealSet("aris_tank/val", CYLINDERS), RealSet("aris_tank/val")
+MODELS = RealSet("oculus_models/val")
+SEABED = RealSet("oculus_seabed", geometry={"": {"fov": 60}})
+EFFIGY = RealSet(
+    "sidescan_effigy",
+    {"*": "person"},
+    {"left": {"layout": "plain", "near": "right"}, "right": {"layout": "plain", "near": "left"}},
+)
+
+
+def precisions(outcomes: Sequence[Outcome], classes: Sequence[str], iou: float) -> list[float]:
+    return [class_scores(outcomes, name, THRESHOLD)[f"ap{iou * 100:.0f}"] for name in classes]
+
+
+def mean_cell(
+    outcomes: Sequence[Outcome],
+    classes: Sequence[str],
+    scenes: Sequence[str] | None = None,
+    iou: float = 0.25,
+) -> str:
+    """The mean AP, its interval where scenes are known, and each class's AP."""
+    each = precisions(outcomes, classes, iou)
+    text = f"{np.mean(each):.3f}"
+    if spread := scenes and interval([matches(outcomes, n, iou) for n in classes], scenes):
+        text += f" ({spread[0]:.2f} to {spread[1]:.2f})"
+    parts = (f"{name} {value:.2f}" for name, value in zip(classes, each, strict=True))
+    return f"{text}: {', '.join(parts)}" if len(classes) > 1 else text
+
+
+def _between_20_and_25_m(frame: SimulatedPing) -> list[Annotation]:
+    def counts(each: Annotation) -> bool:
+        distance, _ = frame.ping.geometry.locate(0, (each.box[1] + each.box[3]) / 2)
+        return 20 <= (distance or 0) <= 25 and not each.difficult
+
+    return [replace(each, difficult=not counts(each)) for each in frame.annotations]
+
+
+def simulated(models: Sequence[str], count: int, *, far: bool) -> list[list[Outcome]]:
+    """For each model, its outcomes on the same unseen scenes."""
+    detectors = [Detector(model=model, min_score=LOWEST_SCORE) for model in models]
+    outcomes: list[list[Outcome]] = [[] for _ in models]
+    simulator = Simulator(_FAR if far else SimConfig())
+    frames = simulated_pings(simulator, (Stream.DATA_SET, 0), count, cores() // 2)
+    for frame in tqdm(frames, "simulated", count, disable=None, leave=False):
+        truth = _between_20_and_25_m(frame) if far else frame.annotations
+        for detector, found in zip(detectors, outcomes, strict=True):
+            found.append(Outcome(detector(frame.ping).detections, truth))
+    return outcomes
