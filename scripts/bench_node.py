@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import psutil
@@ -24,7 +25,7 @@ from sonar_synth_ros.sim.survey import survey
 sys.path.insert(0, str(Path(__file__).parents[1] / "test"))
 from ros_support import Rig, header
 
-_GEOMETRY = {"fov": 130, "range_min": 0.5, "range_max": 10}
+_GEOMETRY: dict[str, Any] = {"fov": 130, "range_min": 0.5, "range_max": 10}
 _PROFILE = "FASTRTPS_DEFAULT_PROFILES_FILE"
 
 

@@ -40,7 +40,7 @@ def stamp_of(message: Any) -> int:
 def aperture_of(message: Any) -> float | None:
     """The vertical one in radians, where a message states one that a sonar could have."""
     widths = getattr(getattr(message, "ping_info", None), "tx_beamwidths", ())
-    stated = widths[0] if len(widths) else getattr(message, "elevation_beamwidth", 0)
+    stated = next(iter(widths), getattr(message, "elevation_beamwidth", 0.0))
     return float(stated) if math.radians(1) <= stated <= math.radians(90) else None
 
 

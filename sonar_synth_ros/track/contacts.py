@@ -117,7 +117,7 @@ def echo_points(ping: Ping, mask: np.ndarray) -> np.ndarray:
     marked = cv2.findNonZero(mask)
     if marked is None:
         return np.empty((0, 4), np.float32)
-    columns, rows = marked.reshape(-1, 2).T
+    columns, rows = marked.reshape(-1, 2).T.astype(np.intp)
     ranges, bearings = _polar(ping, columns + 0.5, rows + 0.5)
     points = np.empty((len(ranges), 4), np.float32)
     points[:, :3] = ranges[:, None] * ping.axes.directions(bearings)

@@ -20,6 +20,8 @@ MAX_TRACKS = 500
 _MIN_PINGS = 3
 # Seconds between pings that have no time of their own. Faster ones show little that is new.
 _PERIOD = 0.1
+# Seconds that a stamp may go back without ending every track.
+_JITTER = 0.02
 # A score below this share of `min_score` counts against a track.
 _DOUBT = 0.5
 # Squared Mahalanobis distances: the most for one object, and what another class adds.
@@ -109,7 +111,7 @@ class Tracker:
         is_timed = viewpoint.stamp is not None and self._stamp is not None
         step = ((viewpoint.stamp or 0) - (self._stamp or 0)) / 1e9 * is_timed
         # Frames that are files of their own may be of unrelated scenes.
-        ended = self.reset() if step < 0 or isinstance(viewpoint.name, str) else []
+        ended = self.reset() if step < -_JITTER or isinstance(viewpoint.name, str) else []
         step = step if step > 0 else _PERIOD
         self._stamp, self._now = viewpoint.stamp, self._now + step
         ended += self._expire(step)
