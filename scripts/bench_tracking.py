@@ -55,7 +55,9 @@ def main() -> None:
             f"  false objects, to those confirmed: {_cut(n['false objects'], n['false tracks'])}\n"
             f"  true detections with an id: {n['true detections with an id'] / max(true, 1):.0%}\n"
             f"  targets: {n['targets']}; detected in some ping: {n['detected']}; of those, lost: "
-            f"{n['lost']} ({n['lost'] / max(n['detected'], 1):.1%}); second ids: {n['second ids']}"
+            f"{n['lost']} ({n['lost'] / max(n['detected'], 1):.1%})\n"
+            f"  lost targets that were confirmed as another class: {n['misnamed']}\n"
+            f"  second ids for one target: {n['second ids']}"
         )
 
 

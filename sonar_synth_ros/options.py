@@ -17,7 +17,7 @@ from .presets import preset_values
 CFAR_KINDS = ("ca", "soca", "goca", "os")
 LABEL_FORMATS = ("coco", "voc", "yolo", "masks")
 # A survey that passes both people and tyres in its first ten metres.
-DEMO_SEED = 5
+DEMO_SEED = 21
 
 
 @dataclass(frozen=True)
@@ -184,7 +184,7 @@ class TrackOptions(DetectOptions):
         limits=(0.1, 90),
     )
     track_evidence: float = option(
-        0.8, "what confirms a track, in pings of score 1; higher confirms fewer", limits=(0, 1000)
+        0.5, "what confirms a track, in pings of score 1; higher confirms fewer", limits=(0, 1000)
     )
     pose: str = option(
         "auto",

@@ -43,6 +43,7 @@ class _Target:
     clear: int = 0
     is_detected: bool = False
     ids: set[int] = field(default_factory=set)
+    is_misnamed: bool = False
 
 
 def fly(detector: Detector, options: SimulatorNodeOptions) -> Iterator[Look]:
@@ -108,12 +109,15 @@ def score_tracking(looks: Iterable[Look], options: TrackOptions) -> Counter[str]
         ]
         if sum(map(bool, alike)) < math.ceil(len(alike) / 2):
             counts.update({"false objects": 1, "false tracks": bool(track.id)})
+            for target, count in Counter(itertools.chain(*sightings)).items():
+                target.is_misnamed |= bool(track.id) and 2 * count >= len(sightings)
         elif track.id:
             Counter(itertools.chain(*alike)).most_common(1)[0][0].ids.add(track.id)
     for target in targets:
         if target.clear and (target.clear >= _GAP or 0 < target.first <= target.last < index):
             counts["targets"] += 1
             counts["detected"] += target.is_detected
-            counts["lost"] += target.is_detected and not target.ids
+            is_lost = target.is_detected and not target.ids
+            counts.update(lost=is_lost, misnamed=is_lost and target.is_misnamed)
             counts["second ids"] += max(len(target.ids) - 1, 0)
     return counts

@@ -137,8 +137,8 @@ class Tracker:
                 track = pairs[number][0].fused(contact, pairs[number][1])
             else:
                 track = pairs[number][0].followed(contact, self._now - pairs[number][0].seen_at)
-            track = track.voted([everything[index] for index in group])
-            track = self._weighed(track, contact.detection.score, step, viewpoint)
+            readings = [everything[index] for index in group]
+            track = self._weighed(track.voted(readings), readings, step, viewpoint)
             self._tracks[track.serial] = track
             track_of.update(dict.fromkeys(group, track))
         sightings = [Sighting(contacts[index], track_of[index]) for index in range(len(detections))]
@@ -211,14 +211,19 @@ class Tracker:
             weight=contact.detection.score**2,
         )
 
-    def _weighed(self, track: Track, score: float, step: float, viewpoint: Viewpoint) -> Track:
-        """A cumulative-sum test, in which a ping that scores 1 counts 1."""
-        doubt = _DOUBT * self.options.min_score
+    def _weighed(
+        self, track: Track, readings: Sequence[Detection], step: float, viewpoint: Viewpoint
+    ) -> Track:
+        """A cumulative-sum test for each class, in which a ping that scores 1 counts 1."""
+        lowest = self.options.min_score
+        doubt = _DOUBT * lowest
         worth = min(step / _PERIOD, 1) / (1 - doubt)
-        missed = max(self._now - track.seen_at - step, 0) / step
-        evidence = max(track.evidence - missed * doubt * worth, 0) + (score - doubt) * worth
-        number = track.id
-        is_sure = evidence >= self.options.track_evidence and track.score >= self.options.min_score
-        if number is None and is_sure and track.pings >= _MIN_PINGS:
-            number = next(self._ids)
+        loss = (self._now - track.seen_at - step) / step * doubt * worth
+        scores = {each.label: each.score for each in reversed(readings)}
+        kept = {label: max(track.evidence.get(label, 0) - max(loss, 0), 0) for label in track.votes}
+        evidence = {label: kept[label] + (scores.get(label, 0) - doubt) * worth for label in kept}
+        # However well one ping scores, it needs the support of recent ones.
+        is_enough = kept[track.label] > 0 and evidence[track.label] >= self.options.track_evidence
+        is_sure = is_enough and track.score >= lowest
+        number = track.id or (next(self._ids) if is_sure and track.pings >= _MIN_PINGS else None)
         return replace(track, id=number, evidence=evidence, last=viewpoint, seen_at=self._now)

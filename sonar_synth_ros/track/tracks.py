@@ -41,8 +41,9 @@ class Track:
     id: int | None = None
     """Given once it is confirmed."""
     pings: int = 0
-    evidence: float = 0.0
     weight: float = 0.0
+    evidence: dict[str, float] = field(default_factory=dict)
+    """By class, toward confirmation."""
     votes: dict[str, float] = field(default_factory=dict)
     """By class, the sum of its scores."""
     scores: dict[str, float] = field(default_factory=dict)

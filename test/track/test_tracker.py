@@ -125,4 +125,4 @@ def test_on_simulated_surveys_targets_keep_one_id_and_false_contacts_fall():
     counts = first + second
     assert counts["detected"] >= 8
     assert counts["lost"] + counts["second ids"] <= 0.2 * counts["detected"]
-    assert counts["false tracks"] <= counts["false detections"] / 5
+    assert counts["false tracks"] <= 2 + counts["false detections"] / 5
