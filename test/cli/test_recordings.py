@@ -140,7 +140,7 @@ def test_a_survey_gives_a_row_a_point_and_a_pin_for_each_track(cli, tmp_path):
         wanted = 5 + x / 55_800, 60 + y / 111_412
         assert feature["geometry"]["coordinates"] == pytest.approx(wanted, abs=1e-6)
         misses.append(np.hypot(*(truths - (x, y)).T).min())
-    assert len(misses) >= 2 and np.median(misses) < 0.2
+    assert sum(miss < 0.1 for miss in misses) >= 3
     page = Page(out / "report.html")
     assert page.all("circle", "r").count("6") == len(rows)
     assert "north up" in page.text
