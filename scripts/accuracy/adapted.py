@@ -12,15 +12,16 @@ import measures
 import numpy as np
 import trimesh
 from matplotlib.figure import Figure
-from measures import CYLINDERS, DEBRIS, mean_cell
+from measures import CYLINDERS, DEBRIS, mean_cell, renamed
 
 from sonar_synth_ros.detect import Model
 from sonar_synth_ros.detect.model import CARD
 from sonar_synth_ros.io.labelled import read_labelled
+from sonar_synth_ros.resources import shipped
 
 # The tank's classes that have a built-in shape.
 _TANK_SHAPES = "tyre", "chain", "propeller", "valve", "bottle", "can", "drink-carton=box"
-_LONG_STEPS, _CURVE_STEPS = 1200, 200
+_LONG_STEPS, _CURVE_STEPS = 900, 300
 
 
 def _made(folder: Path, *words: object) -> Path:
@@ -38,9 +39,8 @@ def _adapted(folder: Path, frames: Path, targets: Sequence[str], *flags: object)
 
 def _valve_mesh(path: Path) -> Path:
     """Two crossed bars on a stem."""
-    ends = ((0, 0, 0), (0, 0, 0.12)), ((-0.12, 0, 0.12), (0.12, 0, 0.12))
-    ends += (((0, -0.12, 0.12), (0, 0.12, 0.12)),)  # type: ignore[assignment]
-    bars = [trimesh.creation.cylinder(0.008, segment=np.array(each), sections=8) for each in ends]
+    ends = np.array([((0, 0, 0), (0, 0, 1)), ((-1, 0, 1), (1, 0, 1)), ((0, -1, 1), (0, 1, 1))])
+    bars = [trimesh.creation.cylinder(0.008, segment=0.12 * each, sections=8) for each in ends]
     path.parent.mkdir(parents=True, exist_ok=True)
     trimesh.util.concatenate(bars).export(path)
     return path
@@ -57,9 +57,12 @@ def label_free(data: Path, out: Path) -> Iterator[list[str]]:
     yield ["Its valves", mean_cell(measures.TANK.outcomes(data, model), ["valve"], scenes)]
 
 
+def _with_all_labels(tank: Path, out: Path) -> Path:
+    return _adapted(out / "labels", tank, _TANK_SHAPES, "--labels", tank, "--steps", _LONG_STEPS)
+
+
 def all_labels(data: Path, out: Path) -> Iterator[list[str]]:
-    tank = data / "aris_tank/train"
-    model = _adapted(out / "labels", tank, _TANK_SHAPES, "--labels", tank, "--steps", _LONG_STEPS)
+    model = _with_all_labels(data / "aris_tank/train", out)
     outcomes = measures.TANK_AS_LABELLED.outcomes(data, model)
     cell = mean_cell(outcomes, Model.load(model).classes, measures.TANK.scenes(data), 0.5)
     yield ["Frames", "`adapt --labels`, AP at IoU 0.5"]
@@ -91,26 +94,33 @@ def _plot(counts: list[str], lines: dict[str, list[float]], path: Path) -> None:
 
 
 def curve(data: Path, out: Path) -> Iterator[list[str]]:
-    """Both sides take the same few steps, so that eight runs stay affordable."""
+    """With no labels and with all, `adapt` gives the models of the other two tables."""
     tank, counts = data / "aris_tank/train", ["0", "10", "50", "all"]
-    naming = ["--map", *(f"{old}={new}" for old, new in CYLINDERS.items()), "--classes", *DEBRIS]
-    steps = "--steps", _CURVE_STEPS
-    lines: dict[str, list[float]] = {"With simulation": [], "Without": [0.0]}
+    flags: list[object] = ["--map", *(f"{old}={new}" for old, new in CYLINDERS.items())]
+    flags += "--classes", *DEBRIS, "--steps", _CURVE_STEPS
+    sets = {count: _some_labels(tank, int(count), out / f"set-{count}") for count in counts[1:3]}
+    with_simulation = [
+        _adapted(out / "debris", tank, DEBRIS),
+        *(
+            _adapted(out / f"with-{n}", tank, DEBRIS, "--labels", s, *flags)
+            for n, s in sets.items()
+        ),
+        _with_all_labels(tank, out),
+    ]
+    alone = "train", "detector", "--recipe", shipped("config") / "study/labels_alone.yaml", *flags
+    without = [
+        _made(out / f"without-{count}", *alone, "--data", labels)
+        for count, labels in (sets | {"all": tank}).items()
+    ]
 
-    def score(line: str, model: Path) -> None:
-        each = measures.precisions(measures.TANK.outcomes(data, model), DEBRIS, 0.25)
-        lines[line].append(float(np.mean(each)))
+    def score(model: Path) -> float:
+        outcomes = [renamed(each, CYLINDERS) for each in measures.TANK.outcomes(data, model)]
+        return float(np.mean(measures.precisions(outcomes, DEBRIS, 0.25)))
 
-    score("With simulation", _adapted(out / "with-0", tank, DEBRIS, *steps))
-    for count in counts[1:]:
-        labels = tank if count == "all" else _some_labels(tank, int(count), out / f"set-{count}")
-        flags = *steps, *naming
-        score(
-            "With simulation",
-            _adapted(out / f"with-{count}", tank, DEBRIS, "--labels", labels, *flags),
-        )
-        words = "train", "detector", "--data", labels, *flags
-        score("Without", _made(out / f"without-{count}", *words))
+    lines = {
+        "With simulation": list(map(score, with_simulation)),
+        "Without": [0.0, *map(score, without)],
+    }
     _plot(counts, lines, out / "labels.png")
     yield ["Labelled frames", *counts]
     yield from ([name, *(f"{value:.2f}" for value in values)] for name, values in lines.items())

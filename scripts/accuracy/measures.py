@@ -14,12 +14,13 @@ from sonar_synth_ros.detect import Detector
 from sonar_synth_ros.evaluation.metrics import interval
 from sonar_synth_ros.evaluation.scenes import read_scenes
 from sonar_synth_ros.evaluation.scoring import LOWEST_SCORE, Outcome, class_scores, matches
-from sonar_synth_ros.io.labelled import read_labelled
+from sonar_synth_ros.io.labelled import class_name, read_labelled
 from sonar_synth_ros.options import DetectOptions, GeometryOptions
 from sonar_synth_ros.parallel import cores
 from sonar_synth_ros.sim import SimConfig, SimulatedPing, Simulator
 from sonar_synth_ros.sim.batch import Stream, simulated_pings
-from sonar_synth_ros.sonar import Annotation, PingBuilder
+from sonar_synth_ros.sonar import Annotation, Detection, PingBuilder
+from sonar_synth_ros.sonar.annotation import box_iou
 
 THRESHOLD = DetectOptions.min_score
 CYLINDERS = dict.fromkeys(("bottle", "can", "shampoo-bottle", "standing-bottle"), "cylinder")
@@ -62,12 +63,22 @@ class RealSet:
 
 TANK, TANK_AS_LABELLED = RealSet("aris_tank/val", CYLINDERS), RealSet("aris_tank/val")
 MODELS = RealSet("oculus_models/val")
-SEABED = RealSet("oculus_seabed", geometry={"": {"fov": 60}})
+SEABED = RealSet("oculus_seabed", {"*": "object"}, {"": {"fov": 60}})
 EFFIGY = RealSet(
     "sidescan_effigy",
     {"*": "person"},
     {"left": {"layout": "plain", "near": "right"}, "right": {"layout": "plain", "near": "left"}},
 )
+
+
+def renamed(outcome: Outcome, renames: Mapping[str, str]) -> Outcome:
+    """With the detections' classes merged. Of boxes that then overlap, the best stays."""
+    kept: list[Detection] = []
+    for found in outcome.detections:
+        label = class_name(found.label, renames)
+        if all(other.label != label or box_iou(found.box, other.box) < 0.5 for other in kept):
+            kept.append(replace(found, label=label))
+    return Outcome(kept, outcome.truth)
 
 
 def precisions(outcomes: Sequence[Outcome], classes: Sequence[str], iou: float) -> list[float]:

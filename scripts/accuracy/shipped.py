@@ -8,7 +8,7 @@ from pathlib import Path
 import measures
 from measures import THRESHOLD, mean_cell
 
-from sonar_synth_ros.evaluation.scoring import as_one_class, class_scores, stray_boxes
+from sonar_synth_ros.evaluation.scoring import class_scores, stray_boxes
 
 MODELS = "fast", "accurate"
 
@@ -19,7 +19,7 @@ def _on_real_frames(data: Path, model: str) -> dict[str, str]:
     scenes, forward = measures.TANK.scenes(data), (tank, craft, seabed)
     tyre = class_scores(tank, "tyre", THRESHOLD)
     people = (class_scores(each, "person", THRESHOLD)["false_per_frame"] for each in forward)
-    anything = [as_one_class(each, "object") for each in seabed]
+    anything = [measures.renamed(each, {"*": "object"}) for each in seabed]
     return {
         "`aris_tank/val`": mean_cell(tank, measures.DEBRIS, scenes),
         "Its tyres": mean_cell(tank, ["tyre"], scenes),

@@ -51,7 +51,8 @@ def _table(scores: dict[str, dict[str, Any]]) -> str:
 
 
 def run(args: Namespace) -> None:
-    flags = given(args, DetectOptions) | {"classes": None}
+    flags = given(args, DetectOptions)
+    flags.pop("classes", None)  # Here they are the ones to score.
     options = DetectOptions(**flags)
     if args.out:
         check_unused(args.out)

@@ -184,18 +184,20 @@ class FasterRcnn(nn.Module):
 
     def _sightings(self, images: Tensor, view: View) -> tuple[Tensor, ...]:
         """Boxes in the pixels of `images`, corner cuts, class logits, and objectness."""
-        width = images.shape[3]
+        height, width = images.shape[2:]
         if view.scale != 1:
-            size = [round(side * view.scale / 32) * 32 for side in images.shape[2:]]
+            size = [round(side * view.scale / 32) * 32 for side in (height, width)]
             images = functional.interpolate(images, size, mode="bilinear")
-        shrunk = width / images.shape[3]
         regions = self.regions(images.flip(3) if view.mirrored else images)
         proposals, objectness = self.propose(regions, view.proposals, seconds=True)
         logits, offsets, cuts, _ = self.classify(regions, proposals)
-        boxes = decode(offsets, proposals) * shrunk
+        boxes = decode(offsets, proposals)
+        if view.scale != 1 or view.mirrored:
+            x0, x1 = (boxes[..., side] * (width / images.shape[3]) for side in (0, 2))
+            y0, y1 = (boxes[..., side] * (height / images.shape[2]) for side in (1, 3))
+            x0, x1 = (width - x1, width - x0) if view.mirrored else (x0, x1)
+            boxes = torch.stack([x0, y0, x1, y1], -1)
         if view.mirrored:
-            x0, y0, x1, y1 = boxes.unbind(-1)
-            boxes = torch.stack([width - x1, y0, width - x0, y1], -1)
             cuts = cuts.unflatten(-1, (2, 2)).flip(-1).flatten(-2)
         return boxes, cuts, logits, objectness.sigmoid() + 1e-6
 

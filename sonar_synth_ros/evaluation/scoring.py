@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from ..sonar import Annotation, Detection
-from ..sonar.annotation import box_iou, shared_area
+from ..sonar.annotation import shared_area
 from .metrics import Matches, average_precision, interval, match, object_count
 
 IOUS = (0.25, 0.5)
@@ -33,15 +33,6 @@ def stray_boxes(outcomes: Sequence[Outcome], min_score: float) -> float:
         for outcome in outcomes
         for found in outcome.detections
     ) / len(outcomes)
-
-
-def as_one_class(outcome: Outcome, label: str) -> Outcome:
-    """Of boxes that overlap, the best stays."""
-    kept: list[Detection] = []
-    for found in sorted(outcome.detections, key=lambda each: -each.score):
-        if all(box_iou(found.box, other.box) < 0.5 for other in kept):
-            kept.append(replace(found, label=label))
-    return Outcome(kept, [replace(each, label=label) for each in outcome.truth])
 
 
 def class_scores(

@@ -17,7 +17,7 @@ class _Examples(CalibrationDataReader):
     def __init__(self, name: str, inputs: Iterable[np.ndarray]) -> None:
         self._feeds = ({name: each} for each in inputs)
 
-    def get_next(self) -> dict[str, np.ndarray] | None:  # type: ignore[override]
+    def get_next(self) -> dict[str, np.ndarray] | None:
         return next(self._feeds, None)
 
 

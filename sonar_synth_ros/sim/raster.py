@@ -230,7 +230,7 @@ def render(
             ]
             blotch = _texel(tiles, 2, (x + 0.6 * z) * cells, (y + 0.8 * z) * cells)
             strength = diffuse * facing**falloff + glint * math.exp(sharpness * (facing - 1))
-            strength += materials[body, _CREST] * squareness[ray] ** 4
+            strength += materials[body, _CREST] * squareness[ray] ** 2 * facing**3
             heard = pattern[ray] * math.exp(mottle * min(blotch, 2.5))
             strength *= face_gain[face] * heard
             energy = strength * distance * ray_step / (secants[ray] ** 2 * bin_size)

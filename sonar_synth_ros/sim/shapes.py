@@ -97,7 +97,9 @@ def rubble(rng: Generator) -> Mesh:
     )
 
 
-def _wander(rng: Generator, steps: int, curl: float, folds: int = 0) -> tuple[np.ndarray, np.ndarray]:
+def _wander(
+    rng: Generator, steps: int, curl: float, folds: int = 0
+) -> tuple[np.ndarray, np.ndarray]:
     """A path of unit steps on the floor, and its headings."""
     turns = np.convolve(rng.normal(0, curl, steps + 3), np.ones(4) / 2, "valid")
     for start in rng.integers(steps - 5, size=folds) if folds else ():

@@ -22,7 +22,7 @@ _SIDE = 64
 def _scribble(rng: Generator) -> np.ndarray:
     """A square of strokes and dotted trails, with echoes of itself; range runs down."""
     patch = np.zeros((_SIDE, _SIDE), np.float32)
-    curl = rng.choice([0.0, 0.15, 0.4])
+    curl = rng.choice([0.0, 0.15, 0.4], p=(0.2, 0.4, 0.4))
     for _ in range(rng.integers(1, 5)):
         heading = rng.choice([0, np.pi / 2, rng.uniform(0, 7)], p=(0.3, 0.1, 0.6))
         heading += np.cumsum(rng.normal(0, curl, 16))
@@ -38,7 +38,8 @@ def _scribble(rng: Generator) -> np.ndarray:
     cells = int(rng.integers(4, 30))
     mottle = cv2.resize(rng.standard_normal((cells, cells), np.float32), patch.shape)
     patch *= np.exp(rng.uniform(0.3, 1.8) * mottle)
-    for _ in range(rng.integers(0, 4)):
+    # A straight stroke and its echo would be a bottle's two walls.
+    for _ in range(rng.integers(0, 4) if curl else 0):
         delay = rng.integers(2, 12)
         patch[delay:] += decibels(rng, -12, -2) * patch[:-delay]
     halo = cv2.blur(patch, tuple(rng.integers(1, 16, 2).tolist()))
@@ -48,10 +49,10 @@ def _scribble(rng: Generator) -> np.ndarray:
 def _add_arcs(rng: Generator, power: np.ndarray, box: Box) -> None:
     """The surface or floor that an object touches, first heard at the object's own range."""
     (x0, y0, x1, y1), (bins, beams) = map(round, box), power.shape
-    start = max(0, round(y0 + rng.uniform(-0.4, 0.3) * (y1 - y0)))
+    start = max(0, round(y0 + rng.uniform(-0.2, 0.15) * (y1 - y0)))
     behind = np.arange(bins - start) / (y1 - y0)
     level = power[y0:y1, x0:x1].mean() * decibels(rng, -9, 0)
-    fading = np.exp(-np.minimum(behind / log_uniform(rng, 0.3, 2), 20)) + decibels(rng, -14, -5)
+    fading = np.exp(-np.minimum(behind / log_uniform(rng, 0.1, 1.5), 20)) + decibels(rng, -11, -3)
     for _ in range(2):
         bands = np.exp(0.8 * wobble(rng, bins, round(log_uniform(rng, 60, 250))))[start:]
         power[start:] += np.outer(level / 2 * fading * bands, np.exp(0.7 * wobble(rng, beams, 8)))

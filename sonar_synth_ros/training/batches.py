@@ -67,11 +67,11 @@ class DetectorBatches(Dataset[list[Batch]]):
             samples += (cropper.crop(rng, shape, settings) for _ in range(crops))
             if recipe.close_ups:
                 extra += close_ups(rng, cropper, crops * recipe.close_ups, settings)
-        rng.shuffle(samples)  # type: ignore[arg-type]
-        rng.shuffle(extra)  # type: ignore[arg-type]
+        rng.shuffle(samples)
+        rng.shuffle(extra)
         return samples[:count], extra[: count * recipe.close_ups]
 
-    def __getitem__(self, steps: range) -> list[Batch]:  # type: ignore[override]
+    def __getitem__(self, steps: range) -> list[Batch]:
         finishing, count = steps.start >= self._recipe.steps, len(steps)
         seeds = ([self._recipe.seed, steps.start, place] for place in self._places[finishing])
         columns = [self._column(np.random.default_rng(seed), count, finishing) for seed in seeds]

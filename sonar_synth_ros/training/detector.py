@@ -105,8 +105,9 @@ def save_detector(
     task: DetectorTask, recipe: DetectorRecipe, classes: Sequence[str], folder: Path
 ) -> Model:
     """All but the card, which marks the folder as finished."""
-    described = recipe.model_dump(mode="json"), {}, recipe.thresholds, recipe.sizes
-    model = Model(folder, recipe.preset, tuple(classes), recipe.canvas, *described)
+    model = Model(folder, recipe.preset, tuple(classes), recipe.canvas)
+    described = recipe.model_dump(mode="json")
+    model = replace(model, recipe=described, thresholds=recipe.thresholds, sizes=recipe.sizes)
     save_network(task.network, model, half=recipe.half_weights)
     if recipe.int8:
         samples = task.data.croppers(np.random.default_rng(recipe.seed), whole=True)
@@ -149,5 +150,5 @@ def train_detector(recipe: DetectorRecipe, folder: Path, machine: Machine) -> Mo
     if scenes and not recipe.style:
         model = with_simulated_scores(model, scenes.simulator, recipe.test_scenes, machine.workers)
     model.write_card()
-    (folder / CHECKPOINT).unlink()
+    (folder / CHECKPOINT).unlink(missing_ok=True)
     return model

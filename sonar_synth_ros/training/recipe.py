@@ -75,6 +75,8 @@ class Recipe(Settings):
 
 
 class DetectorRecipe(Recipe):
+    steps: int = Field(4000, ge=0)
+    """With none, the weights of `start_from` are kept, under this recipe's other settings."""
     preset: Literal["fast", "accurate", "paper", "resnet18", "resnet50"] = "fast"
     imagenet: bool = True
     """Whether a ResNet starts from ImageNet weights."""
@@ -117,7 +119,9 @@ class DetectorRecipe(Recipe):
     """Unseen simulated scenes that the finished model is scored on, for its card."""
 
     @model_validator(mode="after")
-    def _has_close_ups(self) -> DetectorRecipe:
+    def _can_be_followed(self) -> DetectorRecipe:
+        if not (self.steps or self.start_from):
+            raise ValueError("0 steps need start_from")
         if self.close_ups and self.preset not in ("fast", "accurate"):
             raise ValueError(f"preset {self.preset} takes no close_ups")
         return self

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from pathlib import Path
 
+import numpy as np
 from numpy.random import Generator
 
 from ..errors import SonarError
@@ -31,8 +33,16 @@ def scene_seed(rng: Generator) -> list[int]:
     return [Stream.TRAINING, int(rng.integers(2**62))]
 
 
-def any_of(croppers: Sequence[Cropper], count: int) -> Source:
-    return lambda rng, _whole: [croppers[each] for each in rng.integers(len(croppers), size=count)]
+def any_of(croppers: Sequence[Cropper], count: int, odds: np.ndarray | None = None) -> Source:
+    return lambda rng, _whole: [croppers[each] for each in rng.choice(len(croppers), count, p=odds)]
+
+
+def balanced_odds(frames: Sequence[Collection[Hashable]]) -> np.ndarray:
+    """From the classes in each frame: one that shows a rare class is drawn more often."""
+    counts = Counter(name for names in frames for name in names)
+    rarest = [min((counts[name] for name in names), default=2 * len(frames)) for names in frames]
+    odds = np.array(rarest, float) ** -0.7
+    return odds / odds.sum()
 
 
 class SimulatedScenes:
@@ -82,6 +92,9 @@ class LabelledFrames:
             missing = ", ".join(sorted(wanted - present)) or "objects"
             raise SonarError(f"the labels have no {missing}; they have {sorted(present)}")
         self.classes = [*classes, *sorted(wanted - set(map(class_name, classes)))]
+        self._odds = balanced_odds(
+            [{a.label for a in f.annotations} & wanted for f in self._frames]
+        )
         self._kept: dict[int, Cropper] = {}
 
     def __len__(self) -> int:
@@ -102,4 +115,5 @@ class LabelledFrames:
         return cropper
 
     def __call__(self, rng: Generator, _whole: bool) -> Iterable[Cropper]:
-        return (self[index] for index in rng.integers(len(self), size=self._recipe.looks).tolist())
+        chosen = rng.choice(len(self), self._recipe.looks, p=self._odds)
+        return (self[index] for index in chosen.tolist())

@@ -111,6 +111,20 @@ def test_the_shipped_model_on_real_frames(data):
     assert tyre["false_per_frame"] + person["false_per_frame"] <= 0.1
 
 
+def test_classes_are_picked_by_name():
+    ping = tyre_ping().ping
+    assert [each.label for each in Detector(classes="Tyre, box")(ping).detections] == ["tyre"]
+    assert not Detector(classes="person")(ping).detections
+    with pytest.raises(SonarError, match="no class whale: it has person, tyre"):
+        Detector(classes="tyre,whale")
+
+
+@pytest.mark.parametrize(("far", "found"), [(None, True), (6.5, True), (65, False), (0.7, False)])
+def test_a_box_of_impossible_size_is_rejected_where_range_is_known(far, found):
+    detector = Detector(fov=90, range_min=far and far / 13, range_max=far, classes="tyre")
+    assert bool(detector(tyre_ping().ping.image).detections) == found
+
+
 def test_each_classes_threshold_is_reported_as_a_half_and_order_is_kept():
     model = replace(Model.load("fast"), thresholds={"person": 0.8})
     scores, classes = np.array([0, 0.4, 0.8, 0.9, 1, 0.4]), np.array([0, 0, 0, 0, 0, 1])

@@ -1,7 +1,7 @@
 # The shipped `fast` model. It goes on from the folder that the `base` recipe makes.
 preset: fast
 start_from: base
-steps: 3800
+steps: 4200
 batch: 24
 learning_rate: 0.0018
 frozen: [backbone.fine.0, backbone.fine.1]
@@ -26,11 +26,17 @@ simulation:
   spans: {person: [0.055, 0.34], cylinder: [0.06, 0.24], boat: [0.12, 0.45]}
   targets_per_scene: [3, 16]
   clutter_per_scene: [1, 8]
-  clutter: {driftwood: 4, valve: 2, frame: 2, junk: 2, pipe: 1.5, rope: 0}
+  clutter: {driftwood: 4, valve: 2, frame: 2, junk: 2, pipe: 0.7, rope: 0}
   strays_per_scene: [1, 6]
   side_scan_share: 0.12
   empty_share: 0.04
   wall_share: 0.55
   faint_share: 0.04
   mid_water_share: 0.28
-test_scenes: 0
+# Wide enough for half an object, and for one that lies along its box's diagonal.
+sizes:
+  {person: [0.4, 3.5], tyre: [0.15, 4], cylinder: [0.04, 6], box: [0.04, 15], sphere: [0.05, 5],
+   chain: [0.15, 100], propeller: [0.08, 12], plane: [0.25, 100], boat: [0.3, 400]}
+int8: true
+half_weights: true
+test_scenes: 200

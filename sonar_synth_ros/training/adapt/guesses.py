@@ -22,6 +22,8 @@ from .recorded import RealFrame
 # What shows in the mirror too is more often true.
 _VIEWS = View(proposals=10), View(mirrored=True, proposals=10)
 _SAME_OBJECT_IOU = 0.3
+_BEST, _NEAR_BEST = 0.98, 0.87
+_IN_VIEW = 0.85
 
 
 @torch.no_grad()
@@ -40,22 +42,42 @@ def _detections(network: FasterRcnn, frames: Sequence[RealFrame]) -> np.ndarray:
     return found.cpu().numpy()
 
 
-def _objects(rows: np.ndarray, recipe: AdaptRecipe) -> list[Object]:
+def _bars(found: np.ndarray, recipe: AdaptRecipe) -> np.ndarray:
+    """Each class has its own, or the one that scores highest would take the others' objects."""
+    scores, classes = found[..., 8], found[..., 9].round()
+    by_frame = [(scores * (classes == each)).max(axis=1) for each in range(int(classes.max()) + 1)]
+    return np.maximum(_NEAR_BEST * np.quantile(by_frame, _BEST, axis=1), recipe.sure)
+
+
+def _objects(
+    rows: np.ndarray, valid: np.ndarray, bars: np.ndarray, recipe: AdaptRecipe
+) -> list[Object]:
     kept: list[np.ndarray] = []
     for row in rows[np.argsort(-rows[:, 8])]:
         free = all(box_iou(tuple(row[:4]), tuple(other[:4])) < _SAME_OBJECT_IOU for other in kept)
         if row[8] >= recipe.unsure and free:
             kept.append(row)
-    return [
-        (points_of(row[None, :8])[0], round(row[9]) + 1 if row[8] >= recipe.sure else IGNORED)
-        for row in kept
-    ]
+    objects = []
+    for row in kept:
+        points, index = points_of(row[None, :8])[0], round(row[9])
+        x, y = points.astype(int).clip(0, np.subtract(valid.shape[::-1], 1)).T
+        # A wall that the fan's edge cuts short can pass for anything.
+        sure = row[8] >= bars[index] and valid[y, x].mean() > _IN_VIEW
+        objects.append((points, index + 1 if sure else IGNORED))
+    return objects
 
 
 def with_guesses(
     network: FasterRcnn, frames: Sequence[RealFrame], recipe: AdaptRecipe
 ) -> list[RealFrame]:
+    found = _detections(network, frames)
+    bars = _bars(found, recipe)
     return [
-        replace(frame, cropper=replace(frame.cropper, objects=_objects(rows, recipe)))
-        for frame, rows in zip(frames, _detections(network, frames), strict=True)
+        replace(
+            frame,
+            cropper=replace(
+                frame.cropper, objects=_objects(rows, frame.cropper.valid, bars, recipe)
+            ),
+        )
+        for frame, rows in zip(frames, found, strict=True)
     ]

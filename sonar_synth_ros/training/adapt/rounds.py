@@ -19,7 +19,7 @@ from .. import team
 from ..batches import DetectorBatches
 from ..detector import DetectorTask, first_network, save_detector, with_simulated_scores
 from ..loop import CURVES, Machine, check_folder, train, write_recipe
-from ..sources import LabelledFrames, Source, any_of
+from ..sources import LabelledFrames, Source, any_of, balanced_odds
 from .guesses import with_guesses
 from .preview import COLUMNS, draw_sheet
 from .recipe import AdaptRecipe
@@ -44,7 +44,9 @@ class Adaptation:
             some = np.unique(np.linspace(0, len(labels) - 1, recipe.frames).astype(int)).tolist()
             self._labelled = [RealFrame.of(*labels.drawn(index)) for index in some]
         recorded = read_recordings(recipe) if recipe.recordings else []
-        known = {hash(each.image.tobytes()) for each in self._labels or ()} if recorded else ()
+        known = set[int]()
+        if self._labels and recorded:
+            known = {hash(self._labels[n].image.tobytes()) for n in range(len(self._labels))}
         self._unlabelled = [f for f in recorded if hash(f.cropper.image.tobytes()) not in known]
         self._recipe = fitted(recipe, self._unlabelled + self._labelled)
         # What the labels name must not be simulated as background.
@@ -80,8 +82,11 @@ class Adaptation:
         sources: list[tuple[Source, float]] = [
             (everything.simulated, max(1 - recorded - laid_in, 0.01)),
             (self._lookalikes(backdrops).laid_in, laid_in),
-            (any_of([frame.cropper for frame in guessed], recipe.looks), recorded),
         ]
+        if guessed:
+            croppers = [frame.cropper for frame in guessed]
+            odds = balanced_odds([{n for _, n in each.objects} - {IGNORED} for each in croppers])
+            sources.append((any_of(croppers, recipe.looks, odds), recorded))
         if not (self._labels and recipe.labelled):
             return sources
         # A few frames would be learnt by heart at the full share.

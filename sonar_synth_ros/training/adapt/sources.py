@@ -44,7 +44,7 @@ class Lookalikes:
         self._recipe, self._simulator, self._frames = recipe, simulator, frames
 
     def _frame(self, rng: Generator) -> RealFrame:
-        return self._frames[rng.integers(len(self._frames))]
+        return self._frames[int(rng.integers(len(self._frames)))]
 
     def simulated(self, rng: Generator, _whole: bool) -> Iterator[Cropper]:
         simulator = self._simulator.changed(**self._frame(rng).sonar)

@@ -1,0 +1,5 @@
+# The `fast` network from random weights, for the curve of AP against labels.
+batch: 24
+proposals: 5
+close_ups: 10
+crops: 3
