@@ -35,7 +35,10 @@ class View(NamedTuple):
 
 _VIEWS = {
     "fast": (View(),),
-    "accurate": (View(2 / 3), View(2 / 3, mirrored=True), View()),
+    "accurate": (
+        *(View(scale, mirrored, 16) for scale in (2 / 3, 7 / 15) for mirrored in (False, True)),
+        View(1, True, 16),
+    ),
 }
 SAME_WEIGHTS = _VIEWS.keys()
 """Presets that differ only in how they look at the canvas."""
@@ -108,6 +111,13 @@ def _suppression(boxes: Tensor, classes: Tensor) -> Tensor:
     clashes = (box_iou(boxes, boxes) > _DETECTION_IOU) | contained
     best_of_class = _survivors(clashes & (classes[:, :, None] == classes[:, None]))
     return best_of_class * _survivors(clashes).clamp(min=_RUNNER_UP)
+
+
+def _scores(boxes: Tensor, logits: Tensor, likely: Tensor) -> Tensor:
+    """Sightings of one object vote on its class, and both stages must agree."""
+    votes = (box_iou(boxes, boxes) > _VOTING_IOU) * likely[:, None]
+    odds = ((votes[..., None] * logits[:, None]).sum(2) / votes.sum(-1, True)).softmax(-1)[..., 1:]
+    return odds**_SECOND_STAGE_SHARE * likely[..., None] ** (1 - _SECOND_STAGE_SHARE)
 
 
 class FasterRcnn(nn.Module):
@@ -203,18 +213,15 @@ class FasterRcnn(nn.Module):
 
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Outlines (box and corner cuts), scores and class indices. A suppressed row scores 0."""
-        sightings = zip(*(self._sightings(images, view) for view in self.views), strict=True)
-        boxes, cuts, logits, likely = (torch.cat(parts, 1) for parts in sightings)
-        # Sightings of one object vote on its class, and both stages must agree.
-        votes = (box_iou(boxes, boxes) > _VOTING_IOU) * likely[:, None]
+        seen = [self._sightings(images, view) for view in self.views]
+        each_view = [(boxes, cuts, _scores(boxes, *verdicts)) for boxes, cuts, *verdicts in seen]
+        boxes, cuts, scores = (torch.cat(parts, 1) for parts in zip(*each_view, strict=True))
         if len(self.views) > 1:
-            by_view = votes.split([view.proposals for view in self.views], -1)
-            support = torch.stack([each.amax(-1) for each in by_view]).mean(0)
-            likely = likely * support / votes.amax(-1)
-        odds = ((votes[..., None] * logits[:, None]).sum(2) / votes.sum(-1, True)).softmax(-1)[
-            ..., 1:
-        ]
-        scores = odds**_SECOND_STAGE_SHARE * likely[..., None] ** (1 - _SECOND_STAGE_SHARE)
+            # An object gets the mean of each view's best score for it.
+            nearby = (box_iou(boxes, boxes) > _VOTING_IOU)[..., None] * scores[:, None]
+            by_view = nearby.split([view.proposals for view in self.views], 2)
+            mean = torch.stack([each.amax(2) for each in by_view]).mean(0)
+            scores = scores * mean / (nearby.amax(2) + 1e-9)
         kinds = scores.shape[-1]
         scores, order = scores.flatten(1).topk(boxes.shape[1] * min(kinds, 2))
         outlines, classes = (

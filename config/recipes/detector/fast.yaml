@@ -33,6 +33,8 @@ simulation:
   wall_share: 0.55
   faint_share: 0.04
   mid_water_share: 0.28
+# Set on aris_tank/train and oculus_models/train, for few false boxes and fewest of `person`.
+thresholds: {person: 0.65, tyre: 0.3, chain: 0.35, propeller: 0.4, plane: 0.35, boat: 0.35}
 # Wide enough for half an object, and for one that lies along its box's diagonal.
 sizes:
   {person: [0.4, 3.5], tyre: [0.15, 4], cylinder: [0.04, 6], box: [0.04, 15], sphere: [0.05, 5],
