@@ -10,9 +10,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from torch.nn.utils import fuse_conv_bn_eval
 
 from ..networks.cuda_graphs import Graphed
+from ..networks.weights import fold_norms
 from ..sonar import Canvas
 from ..sonar.geometry import pixel_centres
 from .model import Model
@@ -20,17 +20,9 @@ from .network import FasterRcnn
 from .weights import load_network
 
 
-def _fold_norms(network: nn.Module) -> None:
-    for block in [each for each in network.modules() if isinstance(each, nn.Sequential)]:
-        for index in range(len(block) - 1):
-            layer, norm = block[index], block[index + 1]
-            if isinstance(layer, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
-                block[index], block[index + 1] = fuse_conv_bn_eval(layer, norm), nn.Identity()
-
-
 def half_precision(network: FasterRcnn, device: str) -> Callable[[Tensor], Tensor]:
     """From an 8-bit canvas to rows of outline, score and class. It changes the network."""
-    _fold_norms(network)
+    fold_norms(network)
     network.requires_grad_(False).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     for layer in network.modules():
         if isinstance(layer, (nn.Conv2d, nn.Linear)):

@@ -21,7 +21,7 @@ from .heads import ROI_SIZE, CloseUpHead, Head
 _CANDIDATES = 160
 _DISTINCT_IOU, _SECOND_IOU, _VOTING_IOU, _DETECTION_IOU, _CONTAINED = 0.5, 0.7, 0.4, 0.3, 0.7
 _DISTINCT_LEAD, _RUNNER_UP = 2.0, 0.25
-_SECOND_STAGE_SHARE = 0.7
+_SECOND_STAGE_SHARE, _AVERAGING_IOU = 0.7, 0.6
 _MAX_GROWTH = math.log(16)
 
 
@@ -113,11 +113,18 @@ def _suppression(boxes: Tensor, classes: Tensor) -> Tensor:
     return best_of_class * _survivors(clashes).clamp(min=_RUNNER_UP)
 
 
-def _scores(boxes: Tensor, logits: Tensor, likely: Tensor) -> Tensor:
-    """Sightings of one object vote on its class, and both stages must agree."""
-    votes = (box_iou(boxes, boxes) > _VOTING_IOU) * likely[:, None]
-    odds = ((votes[..., None] * logits[:, None]).sum(2) / votes.sum(-1, True)).softmax(-1)[..., 1:]
-    return odds**_SECOND_STAGE_SHARE * likely[..., None] ** (1 - _SECOND_STAGE_SHARE)
+def _voted(boxes: Tensor, cuts: Tensor, logits: Tensor, likely: Tensor) -> tuple[Tensor, ...]:
+    """Sightings of one object vote on its class, and close ones on its box, which steadies it."""
+    iou = box_iou(boxes, boxes)
+
+    def mean(values: Tensor, least_iou: float) -> Tensor:
+        votes = ((iou > least_iou) * likely[:, None])[..., None]
+        return (votes * values[:, None]).sum(2) / votes.sum(2)
+
+    odds = mean(logits, _VOTING_IOU).softmax(-1)[..., 1:]
+    # Both stages must agree.
+    scores = odds**_SECOND_STAGE_SHARE * likely[..., None] ** (1 - _SECOND_STAGE_SHARE)
+    return mean(boxes, _AVERAGING_IOU), cuts, scores
 
 
 class FasterRcnn(nn.Module):
@@ -214,7 +221,7 @@ class FasterRcnn(nn.Module):
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Outlines (box and corner cuts), scores and class indices. A suppressed row scores 0."""
         seen = [self._sightings(images, view) for view in self.views]
-        each_view = [(boxes, cuts, _scores(boxes, *verdicts)) for boxes, cuts, *verdicts in seen]
+        each_view = [_voted(*each) for each in seen]
         boxes, cuts, scores = (torch.cat(parts, 1) for parts in zip(*each_view, strict=True))
         if len(self.views) > 1:
             # An object gets the mean of each view's best score for it.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import torch
 
-from ..networks.weights import export_graph, load_weights, save_weights
+from ..networks.weights import export_graph, fold_norms, load_weights, save_weights
 from .model import GRAPH, Model
 from .network import FasterRcnn, build_network
 
@@ -19,7 +19,7 @@ def save_network(network: FasterRcnn, model: Model, *, half: bool = False) -> No
     """Write the weights, then export the graph from them."""
     save_weights(network, model.folder, half=half)
     export_graph(
-        load_network(model),
+        fold_norms(load_network(model)),
         torch.zeros(1, 1, *model.canvas),
         model.folder / GRAPH,
         input_names=["canvas"],

@@ -10,6 +10,8 @@ from typing import Any, TypeVar
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
+from torch import nn
+from torch.nn.utils import fuse_conv_bn_eval
 
 from ..errors import SonarError
 from .cards import WEIGHTS
@@ -30,6 +32,16 @@ def save_weights(network: torch.nn.Module, folder: Path, *, half: bool = False) 
     if half:  # Normalisation's statistics need the full range.
         state = {name: value.half() if value.ndim > 1 else value for name, value in state.items()}
     save_file(state, folder / WEIGHTS)
+
+
+def fold_norms(network: Network) -> Network:
+    """Merges each batch normalisation into its convolution, in place."""
+    for block in [each for each in network.modules() if isinstance(each, nn.Sequential)]:
+        for index in range(len(block) - 1):
+            layer, norm = block[index], block[index + 1]
+            if isinstance(layer, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
+                block[index], block[index + 1] = fuse_conv_bn_eval(layer, norm), nn.Identity()
+    return network
 
 
 def export_graph(network: torch.nn.Module, example: torch.Tensor, path: Path, **names: Any) -> None:

@@ -16,6 +16,7 @@ from .resample import from_polar
 
 _POWER = (np.arange(256, dtype=np.float32) / 255) ** 2
 _MIN_LEVEL = 110
+_STRIP = 140_000
 
 
 def _false_alarm_rate(kind: str, factor: float, cells: int, rank: int) -> float:
@@ -70,7 +71,9 @@ class Cfar:
     def mask(self, ping: Ping) -> np.ndarray:
         """255 on a ping's echoes, in its own pixels. Scaled values are taken as amplitudes."""
         amplitude = ping.scaled_polar()
-        hits = self.detect(cv2.LUT(amplitude, _POWER))
+        # In strips, whose floats stay in the cache and need no fresh pages.
+        strips = np.array_split(amplitude, min(amplitude.size // _STRIP + 1, amplitude.shape[1]), 1)
+        hits = np.hstack([self.detect(cv2.LUT(strip, _POWER)) for strip in strips])
         # In shadows and open water, noise stands out from its neighbours and is still no echo.
         cv2.bitwise_and(hits, cv2.threshold(amplitude, _MIN_LEVEL, 255, cv2.THRESH_BINARY)[1], hits)
         return from_polar(hits, ping.geometry, nearest=True)

@@ -26,6 +26,14 @@ def _range_compensated(image: np.ndarray, geometry: PolarGeometry) -> np.ndarray
     return samples / level if level.max() > _MAX_FADE * np.median(level) else image
 
 
+def _unpadded(tile: np.ndarray) -> np.ndarray:
+    """A tile from a mosaic's edge fills one corner, and is black elsewhere."""
+    rows, columns = tile.any(axis=1), tile.any(axis=0)
+    content = tile[rows][:, columns]
+    in_corner = rows[[0, -1]].any() and columns[[0, -1]].any()
+    return content if in_corner and content.min() < content.max() else tile
+
+
 def scale_intensity(image: np.ndarray, geometry: Geometry | None = None) -> np.ndarray:
     """Stretch between two quantiles, then bend so that the median is a dark grey.
 
@@ -39,7 +47,7 @@ def scale_intensity(image: np.ndarray, geometry: Geometry | None = None) -> np.n
         px, py = pixel_centres(geometry.shape)
         sample = sample[geometry.covers(px[:, ::step], py[::step])]
     elif isinstance(geometry, PlainGeometry):
-        sample = sample[sample.any(axis=1)][:, sample.any(axis=0)]
+        sample = _unpadded(sample)
     sample = np.sort(sample[np.isfinite(sample)].astype(np.float32))
     if not sample.size:
         return np.zeros(image.shape, np.uint8)

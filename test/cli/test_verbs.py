@@ -32,7 +32,7 @@ def test_detect_writes_a_line_a_mask_and_an_overlay_for_each_frame(cli, pictures
     assert (status, "ping2.png: tyre" in printed) == (0, True)
     first, second = lines(log)
     assert second == {"frame": "ping10.PNG", "stamp": None, "detections": []}
-    assert list(first["detections"][0]) == ["label", "score", "box", "range_m", "bearing_deg"]
+    assert list(first["detections"][0]) == ["label", "score", "box", "range_m", "bearing_deg", "id"]
     assert first["detections"][0]["bearing_deg"] == pytest.approx(20, abs=1.5)
     assert lines(out / "detections.jsonl") == [first, second]
     assert cv2.imread(str(out / "masks/ping2.png"), -1).shape == (400, 256)

@@ -1,3 +1,6 @@
+import json
+from dataclasses import replace
+
 import numpy as np
 import onnx
 import pytest
@@ -12,9 +15,8 @@ from sonar_synth_ros.detect.losses import IGNORED, PADDING, detection_losses
 from sonar_synth_ros.detect.model import GRAPH
 from sonar_synth_ros.detect.network import box_iou, build_network, decode, encode
 from sonar_synth_ros.detect.outlines import outline_of, points_of
-from sonar_synth_ros.detect.runtime import cuda_runtime, onnx_runtime
+from sonar_synth_ros.detect.runtime import onnx_runtime
 from sonar_synth_ros.detect.weights import load_network, save_network
-from sonar_synth_ros.networks.devices import cuda_present
 from sonar_synth_ros.sim import Simulator
 from sonar_synth_ros.sonar import Canvas
 
@@ -45,23 +47,35 @@ def test_an_outline_reaches_as_far_as_its_points_in_eight_directions(seed):
     assert np.allclose(outline_of(points_of(outline[None])[0]), outline)
 
 
-@pytest.mark.parametrize(
-    "device",
-    ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not cuda_present(), reason="no GPU"))],
-)
-def test_the_shipped_graph_equals_torch(device):
-    model, simulator = Model.load("fast"), Simulator()
+@pytest.mark.parametrize("name", ["fast", "accurate"])
+def test_a_shipped_int8_graph_finds_what_torch_finds(name):
+    model, simulator = Model.load(name), Simulator()
     pings = [tyre_ping().ping, *(simulator.ping(seed).ping for seed in range(12))]
     canvases = [Canvas(ping.geometry, model.canvas).draw(ping.scaled) for ping in pings]
-    graph, compared = onnx_runtime(model), 0
-    module = cuda_runtime(model) if device == "cuda" else eager_runtime(model)
+    graph, module, gaps = onnx_runtime(model), eager_runtime(model), []
     for canvas in (*canvases, np.zeros(model.canvas, np.uint8)):
-        ours, theirs = graph(canvas), module(canvas)
-        kept, also_kept = ours[1] > 0.2, theirs[1] > 0.2
-        compared += kept.sum()
-        for one, other in zip(ours, theirs, strict=True):
-            assert np.allclose(one[kept], other[also_kept], atol=2e-3 if device == "cpu" else 0.1)
-    assert compared > 10
+        (outlines, scores, classes), theirs = graph(canvas), module(canvas)
+        iou = torchvision.ops.box_iou(torch.tensor(theirs[0][:, :4]), torch.tensor(outlines[:, :4]))
+        same = (iou.numpy() > 0.7) & (theirs[2][:, None] == classes)
+        gaps += list(abs((same * scores).max(axis=1) - theirs[1])[theirs[1] > 0.6])
+    assert len(gaps) > 10
+    assert np.median(gaps) < 0.02
+    assert np.quantile(gaps, 0.9) < 0.15
+
+
+def test_a_card_from_before_averaged_close_ups_gets_the_network_that_it_had(tmp_path):
+    torch.manual_seed(0)
+    model = Model(tmp_path, "fast", ("a",), (160, 192), averaged_close_ups=False)
+    save_network(build_network("fast", 1), model)
+    model.write_card()
+    card = json.loads((tmp_path / "model.json").read_text())
+    del card["averaged_close_ups"], card["sizes"]
+    (tmp_path / "model.json").write_text(json.dumps(card))
+    assert Model.load(tmp_path) == model
+    canvas = np.random.default_rng(0).integers(256, size=model.canvas, dtype=np.uint8)
+    stored, newer = onnx_runtime(model), eager_runtime(replace(model, averaged_close_ups=True))
+    assert np.allclose(eager_runtime(Model.load(tmp_path))(canvas)[1], stored(canvas)[1], atol=1e-5)
+    assert not np.array_equal(newer(canvas)[0], eager_runtime(model)(canvas)[0])
 
 
 def test_the_shipped_graph_has_fixed_shapes_and_no_paths():

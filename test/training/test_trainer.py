@@ -120,4 +120,5 @@ def test_the_shipped_recipe_is_the_one_that_made_the_shipped_model():
         path.stem: DetectorRecipe.read(path)
         for path in (ROOT / "config/recipes/detector").iterdir()
     }
-    assert recipes["fast"] == DetectorRecipe.checked(Model.load("fast").recipe)
+    for name in ("fast", "accurate"):
+        assert recipes[name] == DetectorRecipe.checked(Model.load(name).recipe)
