@@ -21,7 +21,7 @@ from sonar_synth_ros.resources import shipped
 
 # The tank's classes that have a built-in shape.
 _TANK_SHAPES = "tyre", "chain", "propeller", "valve", "bottle", "can", "drink-carton=box"
-_LONG_STEPS, _CURVE_STEPS = 900, 300
+_LONG_STEPS, _CURVE_STEPS = 900, 200
 
 
 def _made(folder: Path, *words: object) -> Path:

@@ -125,10 +125,13 @@ def train(task: Task, recipe: Recipe, folder: Path, save_seconds: float) -> None
     if first and team.leads():
         print(f"resuming at step {first}", flush=True)
 
+    # Every process must hold what the checkpoint holds.
+    statistics = [each for each in task.network.buffers() if each.is_floating_point()]
+
     def step_once(*batch: Any) -> tuple[list[str], Tensor]:
         losses = task.learn(*batch)
         values = torch.stack([value.detach() for value in losses.values()])
-        team.average([values])
+        team.average([values, *statistics])
         return list(losses), values
 
     learn = Graphed(step_once) if task.device == "cuda" and team.size() == 1 else step_once

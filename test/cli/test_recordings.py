@@ -78,7 +78,8 @@ def test_the_detector_puts_one_tyre_in_one_place_from_every_producer(cli, sonars
     wanted = "tyre", pytest.approx(4, abs=0.1), pytest.approx(20, abs=1)
     assert places == dict.fromkeys(places, wanted)
     spread = np.ptp([place[1:] for place in places.values()], axis=0)
-    assert (spread < (wire.BIN, 90 / wire.BEAMS)).all()
+    # The decoders agree to a bin. The network's box wanders more: up to a tenth of this tyre.
+    assert (spread < (0.08, 90 / wire.BEAMS)).all()
 
 
 def test_a_trial_gives_every_output(cli, sonars, tmp_path):

@@ -1,5 +1,5 @@
 import json
-from dataclasses import replace
+import shutil
 
 import numpy as np
 import onnx
@@ -64,18 +64,19 @@ def test_a_shipped_int8_graph_finds_what_torch_finds(name):
 
 
 def test_a_card_from_before_averaged_close_ups_gets_the_network_that_it_had(tmp_path):
-    torch.manual_seed(0)
-    model = Model(tmp_path, "fast", ("a",), (160, 192), averaged_close_ups=False)
-    save_network(build_network("fast", 1), model)
-    model.write_card()
+    shutil.copytree(Model.load("fast").folder, tmp_path, dirs_exist_ok=True)
     card = json.loads((tmp_path / "model.json").read_text())
     del card["averaged_close_ups"], card["sizes"]
     (tmp_path / "model.json").write_text(json.dumps(card))
-    assert Model.load(tmp_path) == model
-    canvas = np.random.default_rng(0).integers(256, size=model.canvas, dtype=np.uint8)
-    stored, newer = onnx_runtime(model), eager_runtime(replace(model, averaged_close_ups=True))
-    assert np.allclose(eager_runtime(Model.load(tmp_path))(canvas)[1], stored(canvas)[1], atol=1e-5)
-    assert not np.array_equal(newer(canvas)[0], eager_runtime(model)(canvas)[0])
+    older = Model.load(tmp_path)
+    assert (older.averaged_close_ups, older.sizes) == (False, {})
+    pixels, large = torch.rand(1, 1, 256, 256), torch.tensor([[0.0, 60, 60, 170, 170]])
+    seen = []
+    for model in (older, Model.load("fast")):
+        head = load_network(model).head
+        head.close_up.register_forward_pre_hook(lambda _, given: seen.append(given[0].std()))
+        head(torch.zeros(1, 48, 7, 7), pixels, large, None)
+    assert seen[0] > 1.2 * seen[1]
 
 
 def test_the_shipped_graph_has_fixed_shapes_and_no_paths():

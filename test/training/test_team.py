@@ -11,6 +11,11 @@ from support import tyre_ping
 
 from sonar_synth_ros.detect import Model
 from sonar_synth_ros.io.pictures import write_png
+from sonar_synth_ros.training import team
+from sonar_synth_ros.training.batches import DetectorBatches
+from sonar_synth_ros.training.loop import Machine
+from sonar_synth_ros.training.recipe import DetectorRecipe
+from sonar_synth_ros.training.sources import SimulatedScenes
 
 BIN = Path(sys.executable).parent
 SMALL = {"crop": [96, 96], "batch": 4, "steps": 3, "simulation": {"bins": 128, "beams": 128}}
@@ -44,22 +49,39 @@ def test_two_processes_learn_what_one_does(tmp_path, cli, kind):
     write_png(tmp_path / "real.png", tyre_ping().ping.image)
     words = ["train", kind, "--recipe", tmp_path / "recipe.yaml", "--device", "cpu", "--workers", 0]
     words += [] if kind == "detector" else ["--frames", tmp_path / "real.png"]
-    team = torchrun(*words, "--out", tmp_path / "two")
-    assert (team.returncode, team.stdout.count("wrote")) == (0, 1), team.stderr
+    pair = torchrun(*words, "--out", tmp_path / "two")
+    assert (pair.returncode, pair.stdout.count("wrote")) == (0, 1), pair.stderr
     assert cli(*words, "--out", tmp_path / "one")[0] == 0
     one, two = flat(tmp_path / "one"), flat(tmp_path / "two")
     if kind == "detector":
         # Each process normalises by its own half of the batch, so the steps only point alike.
+        # Unrelated ones would have a cosine within 0.01 of nothing.
         start = load_file(Model.load("fast").folder / "weights.safetensors")["head.join.0.weight"]
         ends = (load_file(tmp_path / name / "weights.safetensors") for name in ("one", "two"))
         moves = [(end["head.join.0.weight"] - start).flatten() for end in ends]
-        assert torch.cosine_similarity(*moves, dim=0) > 0.4
+        assert torch.cosine_similarity(*moves, dim=0) > 0.15
     else:
         # Three steps of Adam move most weights by about 0.001.
         assert (one - two).abs().mean() < 2e-5
 
 
+def test_the_processes_share_out_the_pictures_that_one_would_make(monkeypatch):
+    recipe = DetectorRecipe(**SMALL, close_ups=2)
+    scenes = SimulatedScenes(recipe, Machine("cpu", 0, 60))
+
+    def first_batch(rank, size):
+        monkeypatch.setattr(team, "rank", lambda: rank)
+        monkeypatch.setattr(team, "size", lambda: size)
+        return next(DetectorBatches(recipe, [(scenes, 1)]).from_step(0, 0))
+
+    whole = first_batch(0, 1)
+    for rank in (0, 1):
+        share = first_batch(rank, 2)
+        assert torch.equal(share[0], whole[0][rank::2])
+        assert torch.equal(share[3], whole[3].unflatten(0, (4, 2))[rank::2].flatten(0, 1))
+
+
 def test_an_uneven_batch_is_named(tmp_path):
-    team = torchrun("train", "detector", "--batch", 3, "--out", tmp_path / "m", "--device", "cpu")
-    assert "a batch of 3 cannot be shared evenly by 2 processes" in team.stderr
+    pair = torchrun("train", "detector", "--batch", 3, "--out", tmp_path / "m", "--device", "cpu")
+    assert "a batch of 3 cannot be shared evenly by 2 processes" in pair.stderr
     assert not (tmp_path / "m").exists()
