@@ -1,4 +1,5 @@
 # The `fast` network from random weights, for the curve of AP against labels.
+steps: 200
 batch: 24
 proposals: 5
 close_ups: 10

@@ -21,7 +21,7 @@ from sonar_synth_ros.resources import shipped
 
 # The tank's classes that have a built-in shape.
 _TANK_SHAPES = "tyre", "chain", "propeller", "valve", "bottle", "can", "drink-carton=box"
-_LONG_STEPS, _CURVE_STEPS = 900, 200
+_LONG_STEPS, _FEW_LABELS_STEPS = 900, 120
 
 
 def _made(folder: Path, *words: object) -> Path:
@@ -97,12 +97,13 @@ def curve(data: Path, out: Path) -> Iterator[list[str]]:
     """With no labels and with all, `adapt` gives the models of the other two tables."""
     tank, counts = data / "aris_tank/train", ["0", "10", "50", "all"]
     flags: list[object] = ["--map", *(f"{old}={new}" for old, new in CYLINDERS.items())]
-    flags += "--classes", *DEBRIS, "--steps", _CURVE_STEPS
+    flags += "--classes", *DEBRIS
+    short = "--steps", _FEW_LABELS_STEPS
     sets = {count: _some_labels(tank, int(count), out / f"set-{count}") for count in counts[1:3]}
     with_simulation = [
         _adapted(out / "debris", tank, DEBRIS),
         *(
-            _adapted(out / f"with-{n}", tank, DEBRIS, "--labels", s, *flags)
+            _adapted(out / f"with-{n}", tank, DEBRIS, "--labels", s, *flags, *short)
             for n, s in sets.items()
         ),
         _with_all_labels(tank, out),

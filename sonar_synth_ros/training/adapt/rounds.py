@@ -100,7 +100,10 @@ class Adaptation:
             found = ", ".join(f"{count} {name}" for name, count in counts.items()) or "nothing"
             print(f"in {len(guessed)} unlabelled frames it is sure of {found}", flush=True)
             croppers = [frame.cropper for frame in guessed]
-            rows = {f"Guesses {n + 1}": part for n in range(4) if (part := croppers[n::4][n:])}
+            rows = {
+                f"Taken for {name}": [c for c in croppers if number in {n for _, n in c.objects}]
+                for number, name in enumerate(self.classes, 1)
+            } | {"Any frame": croppers}
             draw_sheet(rows, self.classes, self._folder / GUESSES)
         return dict(counts)
 
