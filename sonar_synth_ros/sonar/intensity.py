@@ -28,7 +28,7 @@ def _range_compensated(image: np.ndarray, geometry: PolarGeometry) -> np.ndarray
 
 def _unpadded(tile: np.ndarray) -> np.ndarray:
     """A tile from a mosaic's edge fills one corner, and is black elsewhere."""
-    rows, columns = tile.any(axis=1), tile.any(axis=0)
+    rows, columns = (np.count_nonzero(tile, axis=axis) > 0 for axis in (1, 0))
     content = tile[rows][:, columns]
     in_corner = rows[[0, -1]].any() and columns[[0, -1]].any()
     return content if in_corner and content.min() < content.max() else tile
