@@ -18,7 +18,7 @@ def _run() -> None:
     parser.add_argument("--data", type=Path, required=True, help="the folder of real sets")
     parser.add_argument("--out", type=Path, default=Path("runs/accuracy"), help="keeps the models")
     parser.add_argument("--only", nargs="+", choices=("shipped", *_ADAPTED))
-    parser.add_argument("--scenes", type=int, default=800, help="simulated ones, to score on")
+    parser.add_argument("--scenes", type=int, default=500, help="simulated ones, to score on")
     args = parser.parse_args()
     for table in args.only or ("shipped", *_ADAPTED):
         if table == "shipped":

@@ -114,9 +114,9 @@ def test_a_wrong_topic_is_named_with_those_that_exist(rig, problem):
     if "String" in problem:
         rig.node.create_publisher(String, "typo", 1)
     rig.start("detector_node", topic="typo", use_sim_time=True)
-    rig.wait(lambda: problem in rig.log)
+    # The first warning may come before the other topic is discovered.
+    rig.wait(lambda: problem in rig.log and f"{rig.namespace}/oculus/image" in rig.log)
     assert f"{rig.namespace}/typo" in rig.log
-    assert f"{rig.namespace}/oculus/image" in rig.log
     assert f"{rig.namespace}/cfar_mask" not in rig.log
 
 
