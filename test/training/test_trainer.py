@@ -111,7 +111,7 @@ def test_fine_tuning_takes_new_classes(tmp_path, recipe, cli):
         load_file(m.folder / "weights.safetensors") for m in (model, Model.load("fast"))
     )
     assert torch.allclose(
-        ours["head.layers.fc6.weight"], theirs["head.layers.fc6.weight"], atol=0.02
+        ours["head.layers.fc6.weight"], theirs["head.layers.fc6.weight"].float(), atol=0.02
     )
 
 
