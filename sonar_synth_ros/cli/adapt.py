@@ -32,7 +32,7 @@ def _recipe(args: Namespace) -> AdaptRecipe:
         raise SonarError("give frames of your sonar: --recording, or --labels")
     if not (args.target or args.recipe):
         raise SonarError("say what to find: --target NAME=MESH_FILE, or a built-in shape's name")
-    start = Model.load(recipe.start_from or "fast")
+    start = Model.load(recipe.start_from)
     return recipe.changed(
         preset=start.preset,
         canvas=start.canvas,

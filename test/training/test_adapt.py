@@ -25,7 +25,6 @@ from sonar_synth_ros.training.adapt.sources import Lookalikes
 from sonar_synth_ros.training.augment import Cropper
 
 SMALL = {
-    "start_from": "fast",
     "steps": 8,
     "rounds": 2,
     "batch": 2,

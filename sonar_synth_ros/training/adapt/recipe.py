@@ -11,6 +11,7 @@ from ..recipe import DetectorRecipe, Geometry
 class AdaptRecipe(DetectorRecipe):
     """`steps` counts all rounds."""
 
+    start_from: str = "fast"
     steps: int = Field(600, ge=1)
     recordings: tuple[str, ...] = ()
     topic: str | None = None
