@@ -44,7 +44,7 @@ def painter(canvas: Canvas, device: str) -> Callable[[Tensor], Tensor]:
     height, width = canvas.geometry.shape
     px, py = np.broadcast_arrays(*canvas.to_input(*pixel_centres(canvas.shape)))
     grid = np.stack([2 * px / width - 1, 2 * py / height - 1], -1)[None]
-    kernels = [cv2.getGaussianKernel(2 * round(1.6 * each) + 1, each) for each in canvas.sigma]
+    kernels = list(map(cv2.getGaussianKernel, canvas.blur_size, canvas.sigma))
     across, down, places, valid = (
         torch.tensor(each, dtype=torch.float32, device=device)
         for each in (kernels[0].T[None, None], kernels[1][None, None], grid, canvas.valid)

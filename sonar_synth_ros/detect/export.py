@@ -10,11 +10,10 @@ import onnx
 import torch
 
 from ..errors import SonarError
-from ..networks.weights import export_graph
 from ..sonar import Canvas, Ping
 from .model import CARD, Model
 from .runtime import graph_runtime
-from .weights import load_network
+from .weights import load_network, write_graph
 
 # Those whose flow, or whose output's shape, depends on the data.
 _DYNAMIC = {"If", "Loop", "Scan", "NonZero", "NonMaxSuppression", "Compress", "Unique"}
@@ -50,8 +49,7 @@ def differences(ours: Outputs, theirs: Outputs, lowest: float) -> tuple[int, flo
 def export_checked(model: Model, path: Path, pings: Mapping[str, Ping]) -> Iterator[str]:
     """Write the graph, in single precision and with its card. Yields a line for each ping."""
     network = load_network(model).requires_grad_(False)
-    names = {"input_names": ["canvas"], "output_names": ["outlines", "scores", "classes"]}
-    export_graph(network, torch.zeros(1, 1, *model.canvas), path, **names)
+    write_graph(network, model, path)
     proto = onnx.load(path)
     onnx.helper.set_model_props(proto, {CARD: (model.folder / CARD).read_text("utf-8")})
     onnx.save(proto, path, "protobuf")

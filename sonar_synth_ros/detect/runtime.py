@@ -32,12 +32,6 @@ def graph_runtime(graph: Path, threads: int = 0) -> Runtime:
     return run
 
 
-def cuda_runtime(model: Model) -> Runtime:
-    from . import cuda
-
-    return cuda.runtime(model)
-
-
 def runtime_for(model: Model, device: str, threads: int = 0) -> tuple[Draw, Runtime]:
     if device != "cuda":
         return Canvas.draw, onnx_runtime(model, threads)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 import torch
 
 from ..networks.weights import export_graph, fold_norms, load_weights, save_weights
@@ -15,13 +17,12 @@ def load_network(model: Model) -> FasterRcnn:
     return load_weights(network, model.folder)
 
 
+def write_graph(network: FasterRcnn, model: Model, path: Path) -> None:
+    names = {"input_names": ["canvas"], "output_names": ["outlines", "scores", "classes"]}
+    export_graph(network, torch.zeros(1, 1, *model.canvas), path, **names)
+
+
 def save_network(network: FasterRcnn, model: Model, *, half: bool = False) -> None:
     """Write the weights, then export the graph from them."""
     save_weights(network, model.folder, half=half)
-    export_graph(
-        fold_norms(load_network(model)),
-        torch.zeros(1, 1, *model.canvas),
-        model.folder / GRAPH,
-        input_names=["canvas"],
-        output_names=["outlines", "scores", "classes"],
-    )
+    write_graph(fold_norms(load_network(model)), model, model.folder / GRAPH)

@@ -48,11 +48,11 @@ class Simulator:
 
     def __init__(self, config: SimConfig | None = None) -> None:
         self.config = config or SimConfig()
-        self._targets = [target(spec) for spec in self.config.targets]
-        self.classes = list(dict.fromkeys(each.label for each in self._targets))
+        self.targets = [target(spec) for spec in self.config.targets]
+        self.classes = list(dict.fromkeys(each.label for each in self.targets))
 
     def _draw_target(self, rng: Generator) -> tuple[Target, Mesh]:
-        chosen = self._targets[rng.integers(len(self._targets))]
+        chosen = self.targets[rng.integers(len(self.targets))]
         return chosen, chosen.shape(rng)
 
     def changed(self, **settings: Any) -> Simulator:
@@ -74,7 +74,7 @@ class Simulator:
         for _ in range(1 + chance(rng, 0.3) if chance(rng, self.config.wall_share) else 0):
             scene.add_wall(rng, sensor)
         empty = chance(rng, self.config.empty_share)
-        scene.populate(rng, sensor, self.config, self._targets, None if empty else first)
+        scene.populate(rng, sensor, self.config, self.targets, None if empty else first)
         return sensor, scene
 
     def objects_alone(self, seed: int | Sequence[int]) -> tuple[Sensor, Echoes]:
@@ -119,7 +119,7 @@ class Simulator:
             while stocked < travelled + sensor.window[1]:
                 stocked += sensor.length
                 view = sensor.advanced(stocked)
-                scene.populate(rng, view, self.config, self._targets, self._draw_target(rng))
+                scene.populate(rng, view, self.config, self.targets, self._draw_target(rng))
             scene.bodies = [
                 body for body in scene.bodies if body.centre[0] + body.radius > travelled
             ]

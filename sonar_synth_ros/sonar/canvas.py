@@ -23,6 +23,7 @@ class Canvas:
         """A pixel's side, in the plane."""
         shrink = self.unit / np.array(geometry.pixel_size)
         self.sigma = 0.35 * np.sqrt(np.maximum(shrink**2 - 1, 0.01))
+        self.blur_size = [2 * round(1.6 * each) + 1 for each in self.sigma]
 
     def to_input(self, cx: np.ndarray, cy: np.ndarray) -> Points:
         x = self._centre[0] + (cx - self.shape[1] / 2) * self.unit
@@ -56,8 +57,7 @@ class Canvas:
     def draw(self, image: np.ndarray) -> np.ndarray:
         """Resample, averaging first so that speckle does not alias."""
         across, down = self.sigma
-        size = 2 * round(1.6 * across) + 1, 2 * round(1.6 * down) + 1
-        return self._warp(cv2.GaussianBlur(image, size, across, sigmaY=down))
+        return self._warp(cv2.GaussianBlur(image, self.blur_size, across, sigmaY=down))
 
 
 @lru_cache(maxsize=8)

@@ -11,8 +11,8 @@ import numpy as np
 
 from ...errors import SonarError
 from ...options import GeometryOptions
-from ...sim import SimConfig
-from ...sim.targets import UNITS, target
+from ...sim import Simulator
+from ...sim.targets import UNITS
 from ...sonar import Canvas, FanGeometry, Ping, PlainGeometry, canvas_for
 from ..augment import Cropper
 from ..real_pings import spread_pings
@@ -72,20 +72,20 @@ def _check_size(spec: str, size: float, length: float) -> None:
     raise SonarError(f"{told}. If the mesh is not in metres, add :{' or :'.join(likely or ['mm'])}")
 
 
-def mesh_sizes(config: SimConfig) -> dict[str, dict[str, float]]:
+def _mesh_sizes(simulator: Simulator) -> dict[str, dict[str, float]]:
     """By class, each of its meshes' length in metres. Built-in shapes come in many sizes."""
     sizes: dict[str, dict[str, float]] = {}
-    for spec in config.targets:
-        if (found := target(spec)).size:
+    for spec, found in zip(simulator.config.targets, simulator.targets, strict=True):
+        if found.size:
             sizes.setdefault(found.label, {})[spec] = found.size
     return sizes
 
 
-def fitted(recipe: AdaptRecipe, frames: Sequence[RealFrame]) -> AdaptRecipe:
+def fitted(recipe: AdaptRecipe, simulator: Simulator, frames: Sequence[RealFrame]) -> AdaptRecipe:
     """Where the range is known, meshes are simulated at their true size, and held to it in use."""
     lengths = [frame.length for frame in frames if frame.length]
     spans, sizes = dict(recipe.simulation.spans), dict(recipe.sizes)
-    for label, meshes in mesh_sizes(recipe.simulation).items() if lengths else ():
+    for label, meshes in _mesh_sizes(simulator).items() if lengths else ():
         for spec, size in meshes.items():
             _check_size(spec, size, float(np.median(lengths)))
         low, high = min(meshes.values()), max(meshes.values())

@@ -34,9 +34,9 @@ class Adaptation:
 
     def __init__(self, recipe: AdaptRecipe, folder: Path) -> None:
         check_folder(folder, recipe, CARD)
-        Model.load(recipe.start_from or "fast")
         self._given, self._folder = recipe, folder
-        self.classes = Simulator(recipe.simulation).classes
+        simulator = Simulator(recipe.simulation)
+        self.classes = simulator.classes
         self._labels, self._labelled = None, list[RealFrame]()
         if recipe.labelled:
             self._labels = labels = LabelledFrames(recipe, recipe.labelled, self.classes)
@@ -48,14 +48,13 @@ class Adaptation:
         if self._labels and recorded:
             known = {hash(self._labels[n].image.tobytes()) for n in range(len(self._labels))}
         self._unlabelled = [f for f in recorded if hash(f.cropper.image.tobytes()) not in known]
-        self._recipe = fitted(recipe, self._unlabelled + self._labelled)
+        self._recipe = fitted(recipe, simulator, self._unlabelled + self._labelled)
         # What the labels name must not be simulated as background.
         config = self._recipe.simulation
-        self._simulator = Simulator(
-            config.changed(
-                clutter=config.clutter | dict.fromkeys(SHAPES.keys() & self.classes, 0),
-                wall_share=0 if "wall" in self.classes else None,
-            )
+        self._simulator = simulator.changed(
+            spans=config.spans,
+            clutter=config.clutter | dict.fromkeys(SHAPES.keys() & self.classes, 0),
+            wall_share=0 if "wall" in self.classes else None,
         )
 
     def _lookalikes(self, frames: list[RealFrame]) -> Lookalikes:

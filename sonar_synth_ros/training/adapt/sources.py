@@ -12,6 +12,7 @@ from ...detect.losses import IGNORED
 from ...sim import Simulator
 from ...sim.backdrop import lay_into
 from ...sonar import Canvas
+from ...sonar.annotation import box_area, shared_area
 from ..augment import Cropper, Object, objects_on
 from ..sources import scene_seed
 from .recipe import AdaptRecipe
@@ -22,9 +23,8 @@ _SPARSE = {"targets_per_scene": (2, 5), "clutter_per_scene": (0, 3), "wall_share
 
 
 def _touch(first: np.ndarray, second: np.ndarray) -> bool:
-    low = np.maximum(first.min(axis=0), second.min(axis=0))
-    shared = np.maximum(np.minimum(first.max(axis=0), second.max(axis=0)) - low, 0).prod()
-    return bool(shared > 0.3 * min(np.ptp(each, axis=0).prod() for each in (first, second)))
+    boxes = [tuple(np.r_[each.min(axis=0), each.max(axis=0)]) for each in (first, second)]
+    return shared_area(*boxes) > 0.3 * min(map(box_area, boxes))
 
 
 def _clear_of(objects: Sequence[Object], others: Sequence[Object]) -> list[Object]:
