@@ -54,10 +54,11 @@ def test_a_contact_has_a_covariance_an_id_markers_and_echoes(rig):
     def has_everything():
         rig.ask(publisher, ping(100.7), heard)
         rig.spin(0.2)
-        return clouds and markers and masks and tracks and tracks[-1].detections
+        # Tracks are listed on a timer, so the latest list may be of an earlier ping.
+        latest = [heard[-1].header for heard in (clouds, masks, tracks) if heard]
+        return markers and [*latest, markers[-1].markers[1].header] == [header(100.7)] * 4
 
     rig.wait(has_everything)
-    assert clouds[-1].header == markers[-1].markers[1].header == header(100.7)
     points = np.frombuffer(clouds[-1].data, np.float32).reshape(clouds[-1].width, 4)
     assert [each.name for each in clouds[-1].fields] == ["x", "y", "z", "intensity"]
     assert len(points) == np.count_nonzero(masks[-1].data)
