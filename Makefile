@@ -19,12 +19,12 @@ test-distros:
 lint: setup
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
+	.venv/bin/lint-imports --no-cache
 	.venv/bin/mypy
 
 bench: setup .venv/peers/yolo11n.onnx
-	.venv/bin/sonar-synth bench --yolo .venv/peers/yolo11n.onnx
-	scripts/with-ros python scripts/bench_node.py
-	.venv/bin/python scripts/bench_tracking.py
+	.venv/bin/pip install --quiet embreex
+	scripts/with-ros sonar-synth bench --yolo .venv/peers/yolo11n.onnx
 
 # Ultralytics is AGPL, so it stays in a folder of its own that only this rule imports from.
 .venv/peers/yolo11n.onnx: | setup

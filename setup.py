@@ -15,12 +15,14 @@ TRAIN = [
 ]
 TEST = [
     "hypothesis",
+    "import-linter",
     "mcap-ros2-support",
     "mypy",
     "psutil",
     "pytest",
+    "pytest-xdist",
+    "pyyaml",
     "ruff",
-    "types-PyYAML",
     "types-tqdm",
 ]
 
@@ -50,8 +52,8 @@ setup(
         "onnxruntime>=1.18",
         "opencv-python-headless>=4.8",
         "pillow>=9.1",
-        "pyyaml",
         "rosbags>=0.11.9",
+        "ruamel.yaml>=0.17",
         "tqdm",
     ],
     extras_require={"sim": SIM, "train": SIM + TRAIN, "test": SIM + TRAIN + TEST},

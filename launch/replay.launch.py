@@ -18,7 +18,6 @@ from sonar_synth_ros.errors import SonarError
 from sonar_synth_ros.nodes.launching import NAMESPACE, configured_node, declare_arguments
 from sonar_synth_ros.nodes.loopback import loopback_settings
 from sonar_synth_ros.options import DetectorNodeOptions, PlayOptions
-from sonar_synth_ros.presets import preset_values
 
 _PLAY_OPTIONS = [each for each in PlayOptions.declared() if each.name not in ("topic", "wait")]
 # Seconds: for the detector to start, and to answer the last ping.
@@ -30,8 +29,7 @@ def _start(context: LaunchContext) -> list[Action]:
     play = PlayOptions(**{each.name: given[each.name] for each in _PLAY_OPTIONS})
     program = ExecutableInPackage("sonar-synth", "sonar_synth_ros").perform(context)
     command = [program, "play", os.path.abspath(os.path.expanduser(given["input"]))]
-    if topic := given["topic"] or preset_values(given["sonar"] or None).get("topic"):
-        command += [f"--topic={topic}"]
+    command += [f"--{name}={given[name]}" for name in ("topic", "sonar") if given[name]]
     asked = subprocess.run([*command, "--print-topic"], capture_output=True, text=True)
     if asked.returncode:
         raise SonarError(asked.stderr.strip())

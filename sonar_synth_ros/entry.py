@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import logging
 import sys
 from collections.abc import Callable
@@ -32,6 +33,8 @@ def _missing(module: str) -> str:
 def guarded(program: str, job: Callable[[], int | None]) -> int:
     """The job's exit status. A user's mistake is one line, not a traceback."""
     logging.basicConfig(format=f"{program}: warning: %(message)s")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A file's name need not be text in this locale.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return job() or 0
     except KeyboardInterrupt:
@@ -40,6 +43,8 @@ def guarded(program: str, job: Callable[[], int | None]) -> int:
         return 141
     except ModuleNotFoundError as error:
         message = _missing((error.name or "").partition(".")[0])
+    except MemoryError:
+        message = "there is not enough memory for this input"
     except (SonarError, OSError) as error:
         message = str(error)
     print(f"{program}: error: {message}", file=sys.stderr)

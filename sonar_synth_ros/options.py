@@ -7,17 +7,21 @@ from __future__ import annotations
 
 import math
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields
-from typing import Any
+from numbers import Real
+from typing import Any, TypeVar
 
 from .errors import SonarError
+from .names import plain_name, unknown_name
 from .presets import preset_values
 
 CFAR_KINDS = ("ca", "soca", "goca", "os")
 LABEL_FORMATS = ("coco", "voc", "yolo", "masks")
 # A survey that passes both people and tyres in its first ten metres.
 DEMO_SEED = 21
+_TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+Self = TypeVar("Self", bound="Options")
 
 
 @dataclass(frozen=True)
@@ -42,13 +46,17 @@ class Option:
         if value is None or value == "":
             return self.default
         if isinstance(value, (list, tuple, array)):
+            if not all(isinstance(each, (str, Real)) for each in value):
+                raise SonarError(f"{self.name} takes no nested list")
             value = ",".join(map(str, value))
         if self.kind is bool:
-            if str(value).lower() not in ("true", "false"):
+            if plain_name(str(value)) not in _TRUTHS:
                 raise SonarError(f"{self.name} is true or false, not {value!r}")
-            return str(value).lower() == "true"
+            return _TRUTHS[plain_name(str(value))]
+        if self.kind is int and isinstance(value, float) and value.is_integer():
+            value = int(value)
         try:
-            parsed = self.kind(str(value))
+            parsed: Any = plain_name(str(value)) if self.choices else self.kind(str(value))
         except ValueError:
             wanted = "a whole number" if self.kind is int else "a number"
             raise SonarError(f"{self.name} is {wanted}, not {value!r}") from None
@@ -82,6 +90,14 @@ class Options:
     @classmethod
     def declared(cls) -> Iterator[Option]:
         return (Option(each.name, each.default, **each.metadata) for each in fields(cls))
+
+    @classmethod
+    def of(cls: type[Self], values: Mapping[str, Any]) -> Self:
+        """From keys that a user typed."""
+        known = [each.name for each in fields(cls)]
+        for name in (name for name in values if name not in known):
+            raise SonarError(unknown_name("option", name, known))
+        return cls(**values)
 
     def __post_init__(self) -> None:
         for each in self.declared():
@@ -134,11 +150,14 @@ class GeometryOptions(Options):
             return
         kinds = (DetectorNodeOptions, StyleNodeOptions)
         known = {each.name for kind in kinds for each in kind.declared()} | {"use_sim_time"}
-        if unknown := values.keys() - known:
-            raise SonarError(f"preset {self.sonar} has no such option as {unknown.pop()!r}")
-        for each in self.declared():
-            if each.name in values and getattr(self, each.name) == each.default:
-                object.__setattr__(self, each.name, each.parse(values[each.name]))
+        try:
+            for name in (name for name in values if name not in known):
+                raise SonarError(unknown_name("option", name, sorted(known)))
+            for each in self.declared():
+                if each.name in values and getattr(self, each.name) == each.default:
+                    object.__setattr__(self, each.name, each.parse(values[each.name]))
+        except SonarError as error:
+            raise SonarError(f"preset {self.sonar}: {error}") from None
 
     @property
     def window(self) -> tuple[float, float] | None:

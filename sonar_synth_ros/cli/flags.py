@@ -9,6 +9,8 @@ from typing import Any
 
 from ..options import LABEL_FORMATS, Options
 
+BAG_OPTIONS = "rate", "speed", "frame_id", "origin", "storage", "message"
+
 
 def at_least(lowest: int) -> Callable[[str], int]:
     def whole_number(text: str) -> int:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import argparse
 from pathlib import Path
+from typing import Any
 
+from ..names import unknown_name
 from ..options import (
     DetectOptions,
     GeometryOptions,
@@ -14,8 +16,17 @@ from ..options import (
     TrackOptions,
 )
 from .adapt_flags import add_adapt_flags
+from .bench_flags import add_bench_flags
 from .evaluate_flags import add_evaluate_flags
-from .flags import add_options, add_out, add_style_flags, add_target_flag, add_topic, at_least
+from .flags import (
+    BAG_OPTIONS,
+    add_options,
+    add_out,
+    add_style_flags,
+    add_target_flag,
+    add_topic,
+    at_least,
+)
 from .train_flags import add_train_flags
 
 Parser = argparse.ArgumentParser
@@ -56,7 +67,7 @@ def _simulate(parser: Parser) -> None:
         "--layout", choices=("polar", "fan"), default="polar", help="(default: polar)"
     )
     bag = parser.add_argument_group("with --bag")
-    add_options(bag, SimulatorNodeOptions, only=("rate", "speed", "frame_id", "origin", "storage"))
+    add_options(bag, SimulatorNodeOptions, only=set(BAG_OPTIONS) - {"message"})
     bag.add_argument(
         "--message",
         choices=("projected", "image"),
@@ -81,19 +92,10 @@ def _export(parser: Parser) -> None:
 def _play(parser: Parser) -> None:
     _add_input(parser)
     add_options(parser, PlayOptions, only=("rate", "loop", "wait", "network"))
+    parser.add_argument("--sonar", help="a preset's name or YAML file, for its topic")
     parser.add_argument(
         "--print-topic", action="store_true", help="print the topic that the pings would be on"
     )
-
-
-def _bench(parser: Parser) -> None:
-    parser.add_argument("--cores", type=at_least(1), default=2, help="(default: 2)")
-    parser.add_argument("--rounds", type=at_least(1), default=5, help="(default: 5)")
-    parser.add_argument(
-        "--yolo", type=Path, metavar="ONNX", help="YOLO11n at 640x320; `make bench` exports it"
-    )
-    parser.add_argument("--gpu", action="store_true", help="time only what runs on the GPU")
-    add_options(parser, DetectOptions, only=("model",))
 
 
 _VERBS = {
@@ -106,13 +108,23 @@ _VERBS = {
     "evaluate": (add_evaluate_flags, "score a model on labelled frames"),
     "export": (_export, "write a detector as fixed-shape ONNX, checked against torch"),
     "play": (_play, "publish a recording to ROS 2, with /clock"),
-    "bench": (_bench, "time the package beside its peers"),
+    "bench": (add_bench_flags, "time the package beside its peers"),
 }
+
+
+class _Verb(Parser):
+    """Refuses an unknown flag itself, since only it knows which one was meant."""
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        parsed, rest = super().parse_known_args(args, namespace)
+        for word in (word for word in rest if word.startswith("--")):
+            self.error(unknown_name("flag", word.partition("=")[0], self._option_string_actions))
+        return parsed, rest
 
 
 def build_parser() -> Parser:
     parser = Parser("sonar-synth", description="Detection in multibeam imaging sonar.")
-    verbs = parser.add_subparsers(dest="verb", required=True, metavar="VERB")
+    verbs = parser.add_subparsers(dest="verb", required=True, metavar="VERB", parser_class=_Verb)
     for name, (add_flags, summary) in _VERBS.items():
         add_flags(verbs.add_parser(name, help=summary, description=summary))
     return parser

@@ -13,6 +13,7 @@ from ..nodes.messages import installed_class
 from ..nodes.player import PlayerNode
 from ..nodes.running import spin
 from ..options import PlayOptions
+from ..presets import preset_topic
 from .flags import given
 
 _log = logging.getLogger(__name__)
@@ -22,7 +23,8 @@ def run(args: Namespace) -> None:
     if not os.environ.get("AMENT_PREFIX_PATH"):
         raise SonarError("play needs ROS 2: source it, or run this through scripts/with-ros")
     options = PlayOptions(**given(args, PlayOptions))
-    playlist = Playlist(args.input, options.topic, lambda kind: bool(installed_class(kind)))
+    topic = options.topic or preset_topic(args.sonar)
+    playlist = Playlist(args.input, topic, lambda kind: bool(installed_class(kind)))
     if args.print_topic:
         return print(playlist.ping_topic)
     if playlist.skipped:

@@ -17,12 +17,14 @@ from ..errors import SonarError
 from ..io.coco import ANNOTATIONS_FILE, Record, annotation_record, write_coco
 from ..io.files import new_folder
 from ..io.pictures import write_png
+from ..options import SimulatorNodeOptions
 from ..parallel import cores
 from ..sim import SimConfig, SimulatedPing, Simulator
 from ..sim.batch import Stream, simulated_pings
 from ..sonar import Annotation, PolarGeometry, draw_fan
 from ..style import Stylist
 from ..style.model import style_shape
+from .flags import BAG_OPTIONS, given
 
 
 def _as_fan(frame: SimulatedPing) -> tuple[np.ndarray, list[Annotation]]:
@@ -87,6 +89,8 @@ def run(args: Namespace) -> int | None:
         from . import simulate_bag
 
         return simulate_bag.run(args)
+    if stray := given(args, SimulatorNodeOptions).keys() & set(BAG_OPTIONS):
+        raise SonarError(f"--{min(stray).replace('_', '-')} goes with --bag, not with --out")
     config = _config(args)
     simulator, save = Simulator(config), partial(_save, args.out, args.layout)
     stylist = Stylist(args.style) if args.style else None

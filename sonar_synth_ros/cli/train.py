@@ -27,7 +27,7 @@ def recipe_by_flags(kind: type[Kind], args: Namespace, what: str, name: str | No
     recipe = kind()
     if name is not None:
         known = {p.stem: p for p in (shipped("config") / "recipes" / what).glob("*.yaml")}
-        path = known.get(name, Path(name))
+        path = known.get(name, Path(name).expanduser())
         if not path.is_file():
             names = ", ".join(sorted(known))
             raise SonarError(f"there is no recipe {name!r}: give a file, or {names}")

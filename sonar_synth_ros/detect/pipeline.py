@@ -73,7 +73,7 @@ class Detector:
     def __init__(self, options: DetectOptions | None = None, /, **keywords: Any) -> None:
         if options and keywords:
             raise TypeError("give options or keywords, not both")
-        options = options or DetectOptions(**keywords)
+        options = options or DetectOptions.of(keywords)
         self.model = Model.load(options.model)
         self._adopt(options)
         self.device = choose_device(options.device)
@@ -109,7 +109,7 @@ class Detector:
 
     def __call__(self, frame: Ping | np.ndarray) -> Result:
         """A bare array takes its geometry from the options."""
-        ping = frame if isinstance(frame, Ping) else self._build_ping(frame)
+        ping = frame if isinstance(frame, Ping) else self._build_ping(np.asarray(frame))
         lowest = self.options.min_score
         found = find_objects(ping, self.model, self._run, _FAINT * lowest, self._draw)
         wanted = [each for each in found if each.label in self.classes]

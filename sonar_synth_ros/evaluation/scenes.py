@@ -3,18 +3,40 @@
 from __future__ import annotations
 
 import csv
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from pathlib import Path, PureWindowsPath
 
+from ..documents import read_text
 from ..errors import SonarError
+from ..names import plain_name
+
+_SEPARATORS = ",;\t"
+_MAX_LINES_ABOVE = 20
+
+
+def _rows(path: Path) -> Iterator[dict[str, str]]:
+    """Those under the header, which may have a title above it."""
+    lines = read_text(path).splitlines(keepends=True)
+    for start in range(min(len(lines), _MAX_LINES_ABOVE)):
+        for separator in _SEPARATORS:
+            rows = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True)
+            header = list(map(plain_name, next(rows)))
+            if {"file", "scene"} <= set(header):
+                return (dict(zip(header, map(plain_name, row), strict=False)) for row in rows)
+    raise SonarError(f"{path} needs a header with the columns file and scene")
 
 
 def read_scenes(path: Path, pictures: Sequence[Path]) -> list[str]:
+    scenes: dict[str, set[str]] = {}
     try:
-        rows = csv.DictReader(path.read_text("utf-8-sig").splitlines())
-        scene_of = {row["file"]: row["scene"] for row in rows}
-        return [scene_of[picture.name] for picture in pictures]
-    except (KeyError, UnicodeError) as error:
-        raise SonarError(
-            f"{path} needs columns file and scene, and a row for each frame: {error} is missing"
-        ) from None
+        for row in _rows(path):
+            if row.get("file") and row.get("scene"):
+                scenes.setdefault(PureWindowsPath(row["file"]).name, set()).add(row["scene"])
+    except csv.Error as error:
+        raise SonarError(f"{path} is not a table: {error}") from None
+    found = [scenes.get(plain_name(picture.name), set()) for picture in pictures]
+    for picture, names in zip(pictures, found, strict=True):
+        if len(names) != 1:
+            told = "several scenes" if names else "no scene"
+            raise SonarError(f"{path} gives {told} for {picture.name}")
+    return [min(names) for names in found]

@@ -14,9 +14,9 @@ import numpy as np
 from numpy.lib import format as npy
 
 from ..errors import SonarError
+from ..sonar.colour import to_grey
 from ..sonar.ping import MIN_SIDE, check_size
 from .binary import MAX_RECORD, CutShort
-from .pictures import to_grey
 
 ARRAY_SUFFIXES = (".npy", ".npz")
 _FAULTS = (

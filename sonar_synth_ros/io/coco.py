@@ -10,27 +10,48 @@ from typing import Any
 
 import numpy as np
 
+from ..documents import MAX_DATA, read_bytes, read_json
 from ..sonar import Annotation
 
 Record = dict[str, Any]
 ANNOTATIONS_FILE = "annotations.json"
 
 
-def read_coco(path: Path) -> Iterator[tuple[str, list[Annotation], Record]]:
-    """Each image's file name, annotations and geometry."""
-    data = json.loads(path.read_bytes())
-    names = {category["id"]: str(category["name"]) for category in data["categories"]}
+def is_coco(path: Path) -> bool:
+    return b'"images"' in read_bytes(path, MAX_DATA).replace(b"\0", b"")  # UTF-16 has zeros.
+
+
+def _by_id(items: Sequence[Record], kind: str) -> dict[str, Record]:
+    """Tools write an id as 7 or as "7"."""
+    found: dict[str, Record] = {}
+    for item in items:
+        if found.setdefault(_id(item["id"]), item) != item:
+            raise ValueError(f"two {kind} have the id {item['id']}")
+    return found
+
+
+def _id(value: object) -> str:
+    return str(value).strip().removesuffix(".0")
+
+
+def read_coco(path: Path) -> Iterator[tuple[Record, list[Annotation]]]:
+    """Each image's record and annotations."""
+    data = read_json(path, MAX_DATA)
+    categories, images = (_by_id(data[kind], kind) for kind in ("categories", "images"))
     by_image = defaultdict(list)
     for item in data["annotations"]:
+        category, image = _id(item["category_id"]), _id(item["image_id"])
+        if category not in categories or image not in images:
+            lacking = f"category {category}" if image in images else f"image {image}"
+            raise ValueError(f"an annotation names {lacking}, which is not listed")
+        if (name := categories[category]["name"]) in (None, ""):
+            raise ValueError(f"category {category} has no name")
+        if len(item["bbox"]) != 4:
+            raise ValueError(f"a bbox of image {image} is not [x, y, width, height]")
         x, y, width, height = map(float, item["bbox"])
-        box, crowd = (x, y, x + width, y + height), bool(int(item.get("iscrowd", 0)))
-        by_image[item["image_id"]].append(
-            Annotation(names[item["category_id"]], box, difficult=crowd)
-        )
-    if strays := by_image.keys() - {image["id"] for image in data["images"]}:
-        raise ValueError(f"annotations name image id {strays.pop()!r}, which is not listed")
-    for image in data["images"]:
-        yield image["file_name"].replace("\\", "/"), by_image[image["id"]], image.get("sonar", {})
+        box, crowd = (x, y, x + width, y + height), bool(int(item.get("iscrowd") or 0))
+        by_image[image].append(Annotation(str(name), box, difficult=crowd))
+    return ((record, by_image[image]) for image, record in images.items())
 
 
 def annotation_record(annotation: Annotation, shape: tuple[int, ...]) -> Record:

@@ -6,9 +6,11 @@ import os
 import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 
 from ..errors import SonarError
+from ..names import plain_name
 
 
 def _natural(path: Path) -> list[str | int]:
@@ -23,6 +25,20 @@ def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
         if path.suffix.lower() in suffixes and not path.name.startswith(".") and path.is_file()
     )
     return sorted(found, key=_natural)
+
+
+def find_entry(folder: Path, name: str) -> Path:
+    """`folder / name`, or what is there under that name in another case or coding of accents."""
+    for part in Path(name).parts:
+        if not (folder / part).exists() and folder.is_dir() and os.access(folder, os.R_OK):
+            part = _spellings(folder, folder.stat().st_mtime_ns).get(plain_name(part), part)
+        folder /= part
+    return folder
+
+
+@lru_cache(maxsize=16)
+def _spellings(folder: Path, _changed: int) -> dict[str, str]:
+    return {plain_name(name): name for name in os.listdir(folder)}
 
 
 def check_unused(path: Path) -> None:

@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from ..documents import MAX_DATA, read_bytes
 from ..errors import SonarError
 from ..options import GeometryOptions, TrackOptions
-from ..presets import preset_values
+from ..presets import preset_topic
 from ..sonar import Ping, PingBuilder
 from .aris import ARIS_MAGIC, read_aris
 from .arrays import ARRAY_SUFFIXES, read_arrays
@@ -21,7 +22,7 @@ from .binary import starts_with
 from .files import files_in
 from .oculus import MAGIC as PACKET_MAGIC
 from .oculus_logs import LOG_MAGIC, read_oculus
-from .pictures import PICTURE_SUFFIXES, decode_picture, list_pictures, picture_shape, to_grey
+from .pictures import PICTURE_SUFFIXES, decode_picture, list_pictures, picture_shape
 from .recording import Frame, Recording
 from .video import VIDEO_SUFFIXES, read_video
 
@@ -35,7 +36,7 @@ def _pictures(pictures: list[Path], options: GeometryOptions) -> Iterator[Frame]
     build, stems = PingBuilder(options), Counter(picture.stem for picture in pictures)
 
     def decode(picture: Path) -> Ping:
-        return build(to_grey(decode_picture(picture.read_bytes())))
+        return build(decode_picture(read_bytes(picture, MAX_DATA)))
 
     for picture in pictures:
         stem = picture.stem if stems[picture.stem] == 1 else picture.name
@@ -111,7 +112,7 @@ def open_recording(source: Path, options: GeometryOptions, topic: str | None = N
     recording = Recording(source)
     if bag_files(source):
         bag = Bag(source, recording.note)
-        recording.topic = choose_topic(bag, topic or preset_values(options.sonar).get("topic"))
+        recording.topic = choose_topic(bag, topic or preset_topic(options.sonar))
         recording.count = bag.count(recording.topic)
         poses = None
         if isinstance(options, TrackOptions):
@@ -130,7 +131,7 @@ def open_recording(source: Path, options: GeometryOptions, topic: str | None = N
 
 
 def read_frames(
-    source: Path, options: GeometryOptions, topic: str | None = None
+    source: str | Path, options: GeometryOptions | None = None, topic: str | None = None
 ) -> Iterator[Frame]:
     """In order. `topic` is a bag's topic, or an array's name in a `.npz` file."""
-    return open_recording(source, options, topic).frames
+    return open_recording(Path(source).expanduser(), options or GeometryOptions(), topic).frames

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import json
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,13 +16,6 @@ from ..sonar import Ping, PingBuilder
 _SENSOR_TYPES = ("ImagingSonar", "RaycastImagingSonar", "GPUImagingSonar")
 _DEFAULTS = {"Azimuth": 120, "Elevation": 20, "RangeMin": 0.1, "RangeMax": 10}
 _DEFAULT_TICK_RATE = 30
-
-
-def read_scenario(path: Path) -> Any:
-    try:
-        return json.loads(path.read_bytes())
-    except ValueError as error:
-        raise SonarError(f"{path} is not valid JSON: {error}") from None
 
 
 @dataclass(frozen=True)
@@ -68,7 +59,7 @@ class ScenarioSonar:
             rate = float(sonars[chosen[0]].get("Hz", tick_rate))
             if not 0 < rate <= tick_rate:
                 raise ValueError("Hz must lie between 0 and ticks_per_sec")
-            aperture = math.radians(settings["Elevation"])
+            aperture = math.radians(float(settings["Elevation"]))
             return ScenarioSonar(*chosen[0], geometry, aperture, rate, tick_rate)
         except (KeyError, TypeError, ValueError, AttributeError) as error:
             raise SonarError(f"the scenario is not as HoloOcean has them: {error!r}") from None

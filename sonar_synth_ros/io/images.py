@@ -9,8 +9,9 @@ import cv2
 import numpy as np
 
 from ..errors import SonarError
+from ..sonar.colour import to_grey
 from ..sonar.ping import check_size
-from .pictures import decode_picture, to_grey
+from .pictures import decode_picture
 
 _NAMED = re.compile(r"(mono|rgb|bgr|rgba|bgra)(8|16)")
 _GENERIC = re.compile(r"(8U|8S|16U|16S|32S|32F|64F)(?:C([1-4])?)?")

@@ -8,18 +8,41 @@ from xml.etree import ElementTree
 
 import cv2
 import numpy as np
-import yaml
 
+from ..documents import MAX_SETTINGS, MIB, read_bytes, read_text, read_yaml
+from ..errors import SonarError
 from ..sonar import Annotation
+from .files import find_entry
 from .pictures import read_pixels
 
+MAX_OBJECTS = 10_000
+_MAX_FILE = 4 * MIB
 _MAX_MASK_VALUES = 256
+_NAME_LISTS = ("classes.txt", "data.yaml", "data.yml", "dataset.yaml", "obj.names")
+
+Shape = tuple[int, int]
 
 
-def read_voc(path: Path) -> list[Annotation]:
+def check_stated_size(width: object, height: object, shape: Shape) -> None:
+    """Boxes are pixels, so a picture resized since would have them elsewhere.
+
+    Some tools write no size, or zeros, or swap the two.
+    """
+    stated = sorted(float(str(side or 0).strip() or 0) for side in (width, height))
+    if all(stated) and stated != sorted(shape):
+        raise ValueError(
+            f"its boxes are for a picture of {width}x{height}, and that is {shape[1]}x{shape[0]}"
+        )
+
+
+def read_voc(path: Path, shape: Shape) -> list[Annotation]:
     """Boxes as xmin, ymin, xmax, ymax, or as x, y, w, h."""
+    root = ElementTree.fromstring(read_bytes(path, _MAX_FILE).lstrip())
+    for element in root.iter():
+        element.tag = element.tag.rpartition("}")[2].lower()
+    check_stated_size(root.findtext("size/width"), root.findtext("size/height"), shape)
     annotations = []
-    for item in ElementTree.parse(path).iter("object"):
+    for item in root.iter("object"):
         name = (item.findtext("name") or "").strip()
         sides = {side.tag: float(side.text or "") for side in item.iterfind("bndbox/*")}
         if name and {"xmin", "ymin", "xmax", "ymax"} <= sides.keys():
@@ -33,22 +56,29 @@ def read_voc(path: Path) -> list[Annotation]:
     return annotations
 
 
-def yolo_names(folders: Sequence[Path]) -> dict[int, str]:
-    """From the first classes.txt or data.yaml in these folders."""
-    for folder in folders:
-        if (listing := folder / "classes.txt").is_file():
-            return dict(enumerate(map(str.strip, listing.read_text("utf-8-sig").splitlines())))
-        if (described := folder / "data.yaml").is_file():
-            names = yaml.safe_load(described.read_bytes())["names"]
-            pairs = names.items() if isinstance(names, dict) else enumerate(names)
-            return {int(index): str(name) for index, name in pairs}
-    return {}
+def _listed_names(path: Path) -> dict[int, str]:
+    if path.suffix.lower() in (".txt", ".names"):
+        names = read_text(path, MAX_SETTINGS).strip().splitlines()
+    else:
+        described = read_yaml(path)
+        names = described.get("names", []) if isinstance(described, dict) else []
+    names = [names] if isinstance(names, str) else names
+    if not names:
+        raise SonarError(f"{path} has no names of classes")
+    pairs = names.items() if isinstance(names, dict) else enumerate(names)
+    return {int(index): str(name) for index, name in pairs if isinstance(name, (str, int))}
 
 
-def read_yolo(path: Path, shape: tuple[int, int], names: dict[int, str]) -> list[Annotation]:
+def yolo_names(folders: Sequence[Path]) -> dict[int, str] | None:
+    """From the first list of them in these folders."""
+    places = (find_entry(folder, name) for folder in folders for name in _NAME_LISTS)
+    return next((_listed_names(path) for path in places if path.is_file()), None)
+
+
+def read_yolo(path: Path, shape: Shape, names: dict[int, str] | None) -> list[Annotation]:
     """Lines of a class and a box or polygon, in shares of the picture."""
     annotations = []
-    for number, line in enumerate(path.read_text("utf-8-sig").splitlines(), 1):
+    for number, line in enumerate(read_text(path, _MAX_FILE).splitlines(), 1):
         if not (words := line.partition("#")[0].split()):
             continue
         try:
@@ -61,31 +91,36 @@ def read_yolo(path: Path, shape: tuple[int, int], names: dict[int, str]) -> list
             raise ValueError(
                 f"line {number} is not 'class x y width height' in shares of 1: {line}"
             )
+        if names is not None and not names.get(int(index), "").strip():
+            raise ValueError(f"line {number} has class {index:g}, which the list of names lacks")
         if len(points) == 2:
             low, high = points[0] - points[1] / 2, points[0] + points[1] / 2
         else:
             low, high = points.min(axis=0), points.max(axis=0)
         x0, y0, x1, y1 = (np.r_[low, high] * (shape[::-1] * 2)).tolist()
-        annotations.append(Annotation(names.get(int(index), str(int(index))), (x0, y0, x1, y1)))
+        label = names[int(index)] if names else str(int(index))
+        annotations.append(Annotation(label, (x0, y0, x1, y1)))
     return annotations
 
 
-def read_mask(path: Path, shape: tuple[int, int]) -> list[Annotation]:
+def read_mask(path: Path, shape: Shape) -> list[Annotation]:
     """Each connected patch is an object, named by its grey value or its colour (#rrggbb)."""
-    pixels = np.atleast_3d(read_pixels(path))[..., :3].astype(np.int32)
+    pixels = np.atleast_3d(read_pixels(path))[..., :3]
     if pixels.shape[:2] != shape:
         raise ValueError(f"the mask is not the size of its picture, {shape[1]}x{shape[0]}")
     grey = (pixels == pixels[..., :1]).all()
-    values = pixels[..., 0] if grey else pixels @ (1, 1 << 8, 1 << 16)
+    values = pixels[..., 0] if grey else pixels @ np.array([1, 1 << 8, 1 << 16], np.int32)
     present = np.unique(values[values != 0])
     if len(present) > _MAX_MASK_VALUES:
         raise ValueError(f"the mask has {len(present)} values: save it losslessly, one a class")
-    annotations = []
+    annotations: list[Annotation] = []
     for value in present:
-        label = str(value) if grey else f"#{value:06x}"
+        label = f"{value:.0f}" if grey else f"#{int(value):06x}"
         count, patches, boxes, _ = cv2.connectedComponentsWithStats(
             (values == value).view(np.uint8)
         )
+        if len(annotations) + count - 1 > MAX_OBJECTS:
+            raise ValueError(f"the mask has over {MAX_OBJECTS} patches: save it losslessly")
         for index in range(1, count):
             x, y, width, height = boxes[index, :4].tolist()
             inside = patches[y : y + height, x : x + width] == index

@@ -10,27 +10,14 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from ..documents import MAX_DATA, read_bytes
 from ..errors import SonarError
+from ..sonar.colour import to_grey
 from ..sonar.ping import check_size
-from .files import files_in
-from .palettes import rainbow_levels
+from .files import files_in, find_entry
 
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
-
-
-def to_grey(pixels: np.ndarray, order: str = "bgr") -> np.ndarray:
-    """The level in a rainbow palette, or else luminance. Alpha is dropped."""
-    if pixels.ndim == 2:
-        return pixels
-    if pixels.shape[2] < 3:
-        return np.ascontiguousarray(pixels[..., 0])
-    if pixels.dtype == np.uint8:
-        levels = rainbow_levels(pixels[..., 2::-1] if order == "rgb" else pixels[..., :3])
-        if levels is not None:
-            return levels
-    if pixels.dtype not in (np.uint8, np.uint16):
-        pixels = pixels.astype(np.float32)
-    return cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY if order == "rgb" else cv2.COLOR_BGR2GRAY)
+PICTURE_FOLDERS = ("images", "jpegimages")
 
 
 def picture_shape(source: Path | io.BytesIO) -> tuple[int, int]:
@@ -59,8 +46,9 @@ def decode_picture(data: bytes) -> np.ndarray:
 
 
 def read_pixels(path: Path) -> np.ndarray:
+    data = read_bytes(path, MAX_DATA)
     try:
-        return decode_picture(path.read_bytes())
+        return decode_picture(data)
     except SonarError as error:
         raise SonarError(f"{path}: {error}") from None
 
@@ -76,12 +64,12 @@ def write_png(path: Path, pixels: np.ndarray) -> None:
 
 
 def list_pictures(source: Path) -> list[Path]:
-    """One picture, those in a folder, or else those in its `images` folder."""
+    """One picture, or those in a folder or in its `images` folder, whichever has more."""
     if source.is_file():
         return [source]
     if not source.is_dir():
         raise SonarError(f"there is no file or folder {source}")
-    for folder in (source, source / "images", source / "JPEGImages"):
-        if found := files_in(folder, PICTURE_SUFFIXES):
-            return found
+    folders = source, *(find_entry(source, name) for name in PICTURE_FOLDERS)
+    if found := max((files_in(folder, PICTURE_SUFFIXES) for folder in folders), key=len):
+        return found
     raise SonarError(f"{source} holds no pictures ({', '.join(PICTURE_SUFFIXES)})")

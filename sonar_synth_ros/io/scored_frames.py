@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from ..errors import SonarError
 from ..options import GeometryOptions
+from ..presets import preset_topic
 from ..sonar import Annotation, Ping, PingBuilder
 from .bags import Bag, bag_files
 from .bags.pings import choose_topic, read_pings
@@ -32,7 +33,7 @@ def _from_bag(
     source: Path, options: GeometryOptions, given_topic: str | None, renames: Mapping[str, str]
 ) -> ScoredFrames:
     bag = Bag(source, Recording(source).note)
-    topic = choose_topic(bag, given_topic)
+    topic = choose_topic(bag, given_topic or preset_topic(options.sonar))
     truth = read_truth(bag, topic)
 
     def frames() -> Iterator[Frame]:

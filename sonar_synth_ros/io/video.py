@@ -14,7 +14,6 @@ from ..options import GeometryOptions
 from ..sonar import PingBuilder
 from ..sonar.ping import check_size
 from .binary import CutShort
-from .pictures import to_grey
 from .recording import Frame, nanoseconds
 
 VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".wmv", ".mpg", ".mpeg", ".ts")
@@ -36,7 +35,7 @@ def read_video(path: Path, options: GeometryOptions) -> Iterator[Frame]:
         index, seconds = 0, 0.0
         while (decoded := capture.read())[0]:
             seconds = capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
-            yield Frame.read(index, partial(build, to_grey(decoded[1])), stamp=nanoseconds(seconds))
+            yield Frame.read(index, partial(build, decoded[1]), stamp=nanoseconds(seconds))
             index += 1
         stated, rate = capture.get(cv2.CAP_PROP_FRAME_COUNT), capture.get(cv2.CAP_PROP_FPS)
         if index < stated and (seconds + _SLACK_SECONDS) * rate < stated - 1:

@@ -9,6 +9,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from ..documents import read_json
 from ..errors import SonarError
 from ..resources import shipped
 
@@ -25,7 +26,7 @@ def shipped_folders(card_name: str) -> dict[str, Path]:
 def reading_card(path: Path) -> Iterator[dict[str, Any]]:
     """A missing or mistyped field, also in the caller's block, is reported as damage."""
     try:
-        card = json.loads(path.read_bytes())
+        card = read_json(path)
         if card["format"] > FORMAT:
             raise SonarError(
                 f"{path.parent} has model format {card['format']}: upgrade the package"

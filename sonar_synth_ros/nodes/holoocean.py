@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 from std_msgs.msg import Float64MultiArray
 
+from ..documents import read_json
 from ..errors import SonarError
 from ..io.arrays import read_arrays
 from ..io.definitions import PROJECTED
-from ..io.holoocean import ScenarioSonar, read_scenario
+from ..io.holoocean import ScenarioSonar
 from ..io.messages import header_message, projected_message
 from ..io.typestore import serialize
 from ..options import HoloOceanNodeOptions
@@ -28,8 +29,8 @@ def _scenario(name_or_path: str | None) -> Any:
     if name_or_path is None:
         raise SonarError("set scenario to a JSON file, or to an installed scenario's name")
     path = Path(name_or_path).expanduser()
-    if path.suffix == ".json" or path.exists():
-        return read_scenario(path)
+    if path.suffix.lower() == ".json" or path.exists():
+        return read_json(path)
     from holoocean import packagemanager
 
     return packagemanager.get_scenario(name_or_path)

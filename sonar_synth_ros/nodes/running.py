@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import signal
 from collections.abc import Callable, Collection
 from typing import TypeVar
@@ -18,6 +17,7 @@ from rclpy.signals import SignalHandlerOptions
 from rclpy.timer import Timer
 
 from ..errors import SonarError
+from ..names import nearest
 from ..options import Options
 
 Chosen = TypeVar("Chosen", bound=Options)
@@ -53,7 +53,7 @@ class SonarNode(Node):
             ).value
         # A shared parameter file holds other nodes' names too, so only near misses are reported.
         for name in self._parameter_overrides.keys() - values.keys():
-            for meant in difflib.get_close_matches(name, values, 1, 0.8):
+            if meant := nearest(name, values, 0.8):
                 self.get_logger().warning(f"there is no parameter {name}: did you mean {meant}?")
 
         def change(parameters: list[Parameter]) -> SetParametersResult:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Annotated, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
+from ..names import unknown_name
 from ..settings import Settings
 from .shapes import SHAPES
 
@@ -46,12 +47,19 @@ class SimConfig(Settings):
     near_share: float | None = Field(None, ge=0, lt=1)
     """Unless the range is fixed: its near end, as a share of its far end."""
 
+    @field_validator("targets")
+    @classmethod
+    def _split(cls, targets: tuple[str, ...]) -> tuple[str, ...]:
+        """`person, tyre` with no brackets is one text. A mesh's path may hold commas."""
+        listed = ([each] if "=" in each else each.split(",") for each in targets)
+        return tuple(name.strip() for names in listed for name in names)
+
     @model_validator(mode="after")
     def _ordered(self) -> SimConfig:
         if self.range and not 0 <= self.range[0] < self.range[1] <= 200:
             raise ValueError("range must rise, between 0 and 200 m")
-        if unknown := self.clutter.keys() - SHAPES.keys():
-            raise ValueError(f"clutter {unknown.pop()} is not one of {', '.join(SHAPES)}")
+        for name in self.clutter.keys() - SHAPES.keys():
+            raise ValueError(f"clutter: {unknown_name('shape', name, SHAPES)}")
         counts = self.targets_per_scene, self.clutter_per_scene, self.strays_per_scene
         for low, high in (*counts, self.target_span, *self.spans.values()):
             if low > high:

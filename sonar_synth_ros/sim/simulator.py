@@ -12,6 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
+from ..errors import SonarError
+from ..names import unknown_name
 from ..sonar import Annotation, Ping
 from ..sonar.ping import base_ping
 from .camera import Camera, DepthFrame
@@ -23,6 +25,7 @@ from .mesh import Mesh
 from .receiver import Receiver
 from .scene import Scene, span_of
 from .sensor import Sensor
+from .shapes import SHAPES
 from .strays import with_strays
 from .targets import Target, target
 
@@ -50,6 +53,9 @@ class Simulator:
         self.config = config or SimConfig()
         self.targets = [target(spec) for spec in self.config.targets]
         self.classes = list(dict.fromkeys(each.label for each in self.targets))
+        known = [*self.classes, *SHAPES]
+        for name in self.config.spans.keys() - known:
+            raise SonarError(f"spans: {unknown_name('class', name, known)}")
 
     def _draw_target(self, rng: Generator) -> tuple[Target, Mesh]:
         chosen = self.targets[rng.integers(len(self.targets))]
@@ -64,7 +70,7 @@ class Simulator:
     def _sensor(self, rng: Generator, kind: Target, mesh: Mesh) -> Sensor:
         return Sensor.random(rng, self.config, mesh.extent.max() / span_of(rng, self.config, kind))
 
-    def _scene(self, rng: Generator) -> tuple[Sensor, Scene]:
+    def scene(self, rng: Generator) -> tuple[Sensor, Scene]:
         first = self._draw_target(rng)
         sensor = self._sensor(rng, *first)
         floor = Floor.random(rng, sensor.length)
@@ -79,13 +85,13 @@ class Simulator:
 
     def objects_alone(self, seed: int | Sequence[int]) -> tuple[Sensor, Echoes]:
         """A scene whose floor is silent."""
-        sensor, scene = self._scene(np.random.default_rng(seed))
+        sensor, scene = self.scene(np.random.default_rng(seed))
         return sensor, hear(Scene(replace(scene.floor, reflectivity=0), scene.bodies), sensor)
 
     def takes(self, seed: int | Sequence[int]) -> Iterator[SimulatedPing]:
         """One scene of one random sonar, again and again, each time with another look."""
         rng = np.random.default_rng(seed)
-        sensor, scene = self._scene(rng)
+        sensor, scene = self.scene(rng)
         while self.config.sensor == "depth_camera":
             shot = Camera.random(rng, sensor, scene).photograph(scene)
             base = base_ping(shot.depth, rng)

@@ -9,7 +9,9 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 
+from ..documents import MAX_DATA, check_file_size
 from ..errors import SonarError
+from ..names import plain_name
 from .mesh import Mesh
 from .shapes import SHAPES, Shape
 
@@ -48,6 +50,7 @@ def load_mesh(path: Path, unit: str = "m") -> Mesh:
         raise SonarError(f"{path}: a mesh file ends in {', '.join(MESH_SUFFIXES)}")
     if not path.is_file():
         raise SonarError(f"there is no mesh file {path}")
+    check_file_size(path, MAX_DATA)
     try:
         loaded = trimesh.load_mesh(path, skip_materials=True)
     except Exception as error:  # Each of trimesh's parsers fails in its own way.
@@ -67,8 +70,8 @@ def load_mesh(path: Path, unit: str = "m") -> Mesh:
 def target(spec: str) -> Target:
     label, _, source = (part.strip() for part in spec.partition("="))
     source = source or label
-    if label and source in SHAPES:
-        return Target(label, SHAPES[source], source)
+    if label and (shape := plain_name(source)) in SHAPES:
+        return Target(label if "=" in spec else shape, SHAPES[shape], shape)
     if label and "=" in spec:
         name, _, unit = source.rpartition(":")
         name, unit = (name, unit.lower()) if unit.lower() in UNITS else (source, "m")

@@ -103,6 +103,10 @@ class PolarGeometry(_Grid):
         """From a sonar's own tables, which are checked. Row 0 is the first range."""
         return _from_tables(ranges.astype(float).tobytes(), bearings.astype(float).tobytes())
 
+    def __hash__(self) -> int:
+        """Every cache of tables asks for it at every ping, so it leaves out the tables' middles."""
+        return hash((self.shape, self.near, self.ranges[-1], self.ranges[0], self.bearings[0]))
+
     def mirrored(self) -> PolarGeometry:
         return replace(self, bearings=tuple(-bearing for bearing in self.bearings))
 
@@ -231,8 +235,12 @@ class FanGeometry:
     mirror: bool = False
 
     @property
+    def sector(self) -> Bounds:
+        return self.inner, self.outer, -self.half_angle, self.half_angle
+
+    @property
     def bounds(self) -> Bounds:
-        return _sector_bounds(self.inner, self.outer, -self.half_angle, self.half_angle)
+        return _sector_bounds(*self.sector)
 
     @property
     def pixel_size(self) -> tuple[float, float]:

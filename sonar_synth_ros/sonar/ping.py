@@ -12,6 +12,7 @@ import numpy as np
 from ..errors import SonarError
 from ..options import GeometryOptions
 from .axes import X_FORWARD, Axes
+from .colour import to_grey
 from .depth import Pinhole, base_image, depth_to_polar
 from .fan_finder import FanFinder
 from .geometry import FanGeometry, Geometry, PlainGeometry, PolarGeometry
@@ -75,9 +76,12 @@ class PingBuilder:
         self._noise = np.random.default_rng(0)
 
     def __call__(self, image: np.ndarray, camera: Pinhole | None = None) -> Ping:
-        if image.ndim != 2 or image.dtype.kind not in "uif":
+        """Colour is BGR, as OpenCV gives it."""
+        is_picture = image.ndim == 2 or (image.ndim == 3 and 1 <= image.shape[2] <= 4)
+        if not is_picture or image.dtype.kind not in "uif":
             raise SonarError(f"expected a 2-D array of numbers, not {image.dtype} {image.shape}")
-        check_size(*image.shape)
+        check_size(*image.shape[:2])
+        image = to_grey(image)
         if self._options.layout == "auto":
             # A depth camera does not see its far plane in every frame.
             still = self._is_depth and image.dtype != np.uint8

@@ -100,11 +100,7 @@ def contacts_of(ping: Ping, detections: Sequence[Detection], aperture: float) ->
 def fan_outline(ping: Ping) -> np.ndarray:
     """A closed line round what a metric ping covers."""
     geometry = ping.geometry
-    if isinstance(geometry, FanGeometry):
-        inner, outer, last = geometry.inner, geometry.outer, geometry.half_angle
-        first = -last
-    else:
-        inner, outer, first, last = geometry.sector  # type: ignore[union-attr]
+    inner, outer, first, last = geometry.sector  # type: ignore[union-attr]
     arc = np.linspace(first, last, 16)
     angles, distances = np.r_[arc, arc[::-5], first], np.repeat([outer, inner, outer], [16, 4, 1])
     pixels = geometry.from_plane(distances * np.sin(angles), distances * np.cos(angles))

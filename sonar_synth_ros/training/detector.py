@@ -22,10 +22,12 @@ from ..detect.runtime import onnx_runtime
 from ..detect.weights import load_network, save_network
 from ..errors import SonarError
 from ..evaluation.scoring import LOWEST_SCORE, Outcome, class_scores
+from ..names import unknown_name
 from ..networks.int8 import quantise
 from ..options import DetectOptions
 from ..sim import Simulator
 from ..sim.batch import Stream, simulated_pings
+from ..sim.shapes import SHAPES
 from . import team
 from .batches import DetectorBatches
 from .loop import CHECKPOINT, Machine, Task, check_folder, train
@@ -48,10 +50,23 @@ def _for_classes(
     return state | {"predictor.weight": weight, "predictor.bias": bias}
 
 
+def _check_names(recipe: DetectorRecipe, classes: Sequence[str], layers: Sequence[str]) -> None:
+    """A mistyped one would do nothing. A recipe may speak of shapes that flags took out of it."""
+    known = [*classes, *SHAPES]
+    for key in ("thresholds", "sizes", "min_visibility"):
+        for name in getattr(recipe, key).keys() - known:
+            raise SonarError(f"{key}: {unknown_name('class', name, known)}")
+    for start in recipe.frozen:
+        if not any(layer.startswith(start) for layer in layers):
+            parts = {".".join(layer.split(".")[: start.count(".") + 1]) for layer in layers}
+            raise SonarError(f"frozen: {unknown_name('layer', start, sorted(parts))}")
+
+
 def first_network(recipe: DetectorRecipe, classes: Sequence[str]) -> FasterRcnn:
     torch.manual_seed(recipe.seed)
     imagenet = recipe.imagenet and not recipe.start_from
     network = build_network(recipe.preset, len(classes), imagenet=imagenet)
+    _check_names(recipe, classes, [name for name, _ in network.named_parameters()])
     if recipe.start_from:
         model = Model.load(recipe.start_from)
         if model.preset != recipe.preset and not {model.preset, recipe.preset} <= SAME_WEIGHTS:

@@ -12,10 +12,10 @@ from typing import Any
 
 import numpy as np
 import torch
-import yaml
 from torch import Tensor
 from tqdm import tqdm
 
+from ..documents import write_yaml
 from ..errors import SonarError
 from ..io.files import check_unused
 from ..networks.cuda_graphs import Graphed
@@ -109,8 +109,7 @@ def _record(history: History, step: int, names: Sequence[str], values: list[floa
 def write_recipe(recipe: Recipe, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     if not (folder / RECIPE).exists():
-        text = yaml.safe_dump(recipe.model_dump(mode="json"), sort_keys=False)
-        (folder / RECIPE).write_text(text)
+        write_yaml(folder / RECIPE, recipe.model_dump(mode="json"))
 
 
 def train(task: Task, recipe: Recipe, folder: Path, save_seconds: float) -> None:

@@ -68,7 +68,7 @@ class StyleData:
     def __init__(self, recipe: StyleRecipe, machine: Machine) -> None:
         if not recipe.styles:
             raise SonarError("a style is learnt from real frames: give --frames")
-        options = GeometryOptions(**recipe.geometry)  # type: ignore[arg-type]
+        options = GeometryOptions(**recipe.geometry)
         self.real = [read_pictures(inputs, recipe, options) for inputs in recipe.styles.values()]
         if recipe.content:
             self.content = read_pictures([recipe.content], recipe, GeometryOptions())

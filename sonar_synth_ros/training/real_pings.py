@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import TypeVar
 
 from ..errors import SonarError
@@ -27,15 +26,16 @@ def spread_pings(
     kept: list[Kept] = []
     stride, count = 1, 0
     for source in sources:
-        for frame in read_frames(Path(source).expanduser(), options, topic):
+        for frame in read_frames(source, options, topic):
             if frame.ping is None:
                 _log.warning("%s: frame %s is left out: %s", source, frame.name, frame.error)
                 continue
             if count % stride == 0:
                 kept.append(keep(frame.ping))
-            if len(kept) > most:
+            if len(kept) > 2 * most:
                 kept, stride = kept[::2], 2 * stride
             count += 1
     if not kept:
         raise SonarError(f"{', '.join(sources)} has no frame that can be read")
-    return kept
+    count = min(most, len(kept))
+    return [kept[index * len(kept) // count] for index in range(count)]

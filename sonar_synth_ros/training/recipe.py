@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, model_validator
 
+from ..errors import SonarError
 from ..options import GeometryOptions
 from ..settings import Settings
 from ..sim.config import Share, SimConfig
@@ -14,14 +15,16 @@ _WARM_UP_STEPS = 150
 _FINISHING_RATE = 0.06
 
 
-def _known_options(geometry: dict[str, object]) -> dict[str, object]:
-    if unknown := geometry.keys() - {option.name for option in GeometryOptions.declared()}:
-        raise ValueError(f"{unknown.pop()} is no geometry option")
-    return geometry
+def _parsed(geometry: dict[str, Any]) -> dict[str, Any]:
+    try:
+        options = GeometryOptions.of(geometry)
+    except SonarError as error:
+        raise ValueError(error) from None
+    return {name: getattr(options, name) for name in geometry}
 
 
 Side = Annotated[int, Field(ge=96, le=2048, multiple_of=32)]
-Geometry = Annotated[dict[str, str | float | bool | None], AfterValidator(_known_options)]
+Geometry = Annotated[dict[str, Any], AfterValidator(_parsed)]
 
 
 def _schedule(step: int, steps: int, decay: str) -> float:
@@ -122,6 +125,9 @@ class DetectorRecipe(Recipe):
     def _can_be_followed(self) -> DetectorRecipe:
         if not (self.steps or self.start_from):
             raise ValueError("0 steps need start_from")
+        for name, (low, high) in self.sizes.items():
+            if not 0 <= low < high:
+                raise ValueError(f"the sizes of {name} must rise from 0 or more")
         if self.close_ups and self.preset not in ("fast", "accurate"):
             raise ValueError(f"preset {self.preset} takes no close_ups")
         return self

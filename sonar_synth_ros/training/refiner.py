@@ -33,7 +33,7 @@ def loss_weights(recipe: RefinerRecipe) -> dict[str, float]:
     return weights
 
 
-class _RefinerTask(Task):
+class RefinerTask(Task):
     """Direction 0 is from simulated to real; direction 1, which SimGAN lacks, is back."""
 
     def __init__(self, recipe: RefinerRecipe, machine: Machine) -> None:
@@ -95,7 +95,7 @@ def train_refiner(recipe: RefinerRecipe, folder: Path, machine: Machine) -> Styl
         raise SonarError(
             f"a refiner has one style, not {', '.join(recipe.styles)}: name them alike"
         )
-    task = _RefinerTask(recipe, machine)
+    task = RefinerTask(recipe, machine)
     train(task, recipe, folder, machine.save_seconds)
     recipes = [recipe.model_dump(mode="json")]
     styles, shapes = tuple(recipe.styles), task.data.shapes

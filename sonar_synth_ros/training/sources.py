@@ -80,7 +80,7 @@ class LabelledFrames:
 
     def __init__(self, recipe: DetectorRecipe, labelled: Labelled, classes: Sequence[str]) -> None:
         self._recipe = recipe
-        self._geometry = GeometryOptions(**labelled.geometry)  # type: ignore[arg-type]
+        self._geometry = GeometryOptions(**labelled.geometry)
         self._frames: list[LabelledFrame] = []
         for folder in map(Path, labelled.folders):
             self._frames += read_labelled(
@@ -90,7 +90,8 @@ class LabelledFrames:
         wanted = set(map(class_name, labelled.classes)) or present
         if not wanted or wanted - present:
             missing = ", ".join(sorted(wanted - present)) or "objects"
-            raise SonarError(f"the labels have no {missing}; they have {sorted(present)}")
+            have = ", ".join(sorted(present)) or "none"
+            raise SonarError(f"the labels have no {missing}; their classes are {have}")
         self.classes = [*classes, *sorted(wanted - set(map(class_name, classes)))]
         self._odds = balanced_odds(
             [{a.label for a in f.annotations} & wanted for f in self._frames]

@@ -30,7 +30,7 @@ def branch(step: int, style_steps: int, styles: int) -> int | None:
     return None if place == style_steps else (cycle * style_steps + place) % styles
 
 
-class _StyleBankTask(Task):
+class StyleBankTask(Task):
     network: StyleBankNet
 
     def __init__(self, recipe: StyleBankRecipe, machine: Machine, old: StyleModel | None) -> None:
@@ -121,7 +121,7 @@ def train_stylebank(recipe: StyleBankRecipe, folder: Path, machine: Machine) -> 
         raise SonarError(f"{recipe.start_from} is a {old.kind}: styles are added to a StyleBank")
     if old and (taken := set(old.styles) & recipe.styles.keys()):
         raise SonarError(f"{recipe.start_from} has a style {taken.pop()}: choose another name")
-    task = _StyleBankTask(recipe, machine, old)
+    task = StyleBankTask(recipe, machine, old)
     train(task, recipe, folder, machine.save_seconds)
     base = old or StyleModel(folder, "stylebank", recipe.preset, (), ())
     model = StyleModel(

@@ -17,7 +17,6 @@ from sonar_synth_ros.io.definitions import ARIS_INFO, IMAGE, PROJECTED, SAMPLE_T
 from sonar_synth_ros.io.frames import read_frames
 from sonar_synth_ros.io.messages import detections_message, header_message, projected_message
 from sonar_synth_ros.io.overlay import draw_overlay
-from sonar_synth_ros.io.pictures import to_grey
 from sonar_synth_ros.options import GeometryOptions
 from sonar_synth_ros.sonar import Cfar, Detection, FanGeometry, PingBuilder
 
@@ -184,6 +183,6 @@ def test_a_colour_mapped_fan_keeps_its_order_of_strength_through_jpeg(palette, s
         return ranges / wire.FAR * 0.8 + 0.1
 
     drawn = wire.fan(ramp, getattr(cv2, f"COLORMAP_{palette}"), surround)
-    ping = PingBuilder()(to_grey(cv2.imdecode(wire.jpeg(drawn)["data"], cv2.IMREAD_COLOR)))
+    ping = PingBuilder()(cv2.imdecode(wire.jpeg(drawn)["data"], cv2.IMREAD_COLOR))
     assert ping.geometry.half_angle == pytest.approx(wire.HALF, abs=0.02)
     assert (np.diff(ping.image[400:10:-40, 320].astype(int)) > 0).all()

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sonar_synth_ros.benchmark.imaging import window_loop
 from sonar_synth_ros.errors import SonarError
-from sonar_synth_ros.evaluation.peers import window_loop
 from sonar_synth_ros.io.labelled import read_labelled
 from sonar_synth_ros.options import CFAR_KINDS
 from sonar_synth_ros.sonar import Cfar, PingBuilder
@@ -61,9 +61,11 @@ def test_fires_in_the_first_and_last_bin(kind):
     assert np.argwhere(Cfar(kind).mask(PingBuilder()(image))).tolist() == [[0, 3], [199, 9]]
 
 
-def test_the_benchmark_peer_does_the_same_job():
+@pytest.mark.parametrize("kind", CFAR_KINDS)
+def test_the_benchmark_peer_does_the_same_job(kind):
     power = noise((200, 64))
-    assert np.array_equal(window_loop(power)()[25:-25] * 255, Cfar().detect(power)[25:-25])
+    theirs = window_loop(power, kind)()[25:-25] * 255
+    assert np.array_equal(theirs, Cfar(kind).detect(power)[25:-25])
 
 
 @pytest.mark.parametrize("bad", [{"kind": "x"}, {"train": 3}, {"false_alarm_rate": 1}, {"rank": 0}])

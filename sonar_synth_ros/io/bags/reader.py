@@ -22,15 +22,17 @@ _SUFFIXES = (".mcap", ".db3", ".bag", ".active", ".zstd")
 _METADATA = "metadata.yaml"
 
 
+def _is_packed(path: Path) -> bool:
+    return path.suffix.lower() == ".zstd"
+
+
 def bag_files(source: Path) -> list[Path]:
     """In order; none if the source is no bag."""
     if source.is_file() and source.name != _METADATA:
         return [source] if source.suffix.lower() in _SUFFIXES else []
     files = files_in(source.parent if source.is_file() else source, _SUFFIXES)
     # A file that was being compressed lies beside its unfinished copy.
-    return [
-        path for path in files if not (path.suffix == ".zstd" and path.with_suffix("") in files)
-    ]
+    return [path for path in files if not (_is_packed(path) and path.with_suffix("") in files)]
 
 
 class Bag:
@@ -57,7 +59,7 @@ class Bag:
             present = " ".join(path.name for path in files)
             for name in (name for name in listed if name not in present):
                 note(f"{folder} lacks its file {name}: the messages in it are not read")
-        elif files[0].suffix not in (".bag", ".active"):
+        elif files[0].suffix.lower() not in (".bag", ".active"):
             note(f"{folder} has no {_METADATA}: the recording may have been cut short")
 
     @cached_property
@@ -67,7 +69,7 @@ class Bag:
     def _readable(self, path: Path) -> Path:
         """The file itself, or a copy that is unpacked or has taken in its write-ahead log."""
         log = Path(f"{path}-wal")
-        if path.suffix == ".zstd":
+        if _is_packed(path):
             inflate_file(path, copy := Path(self._scratch.name, path.stem))
         elif log.is_file() and log.stat().st_size:
             copy = shutil.copyfile(path, Path(self._scratch.name, path.name))

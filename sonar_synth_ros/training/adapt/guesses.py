@@ -24,6 +24,8 @@ _VIEWS = View(proposals=10), View(mirrored=True, proposals=10)
 _SAME_OBJECT_IOU = 0.3
 _BEST, _NEAR_BEST = 0.98, 0.87
 _IN_VIEW = 0.85
+# Shares of the fan's length, and of its width there.
+_NEAR_FIELD, _ACROSS = 0.3, 0.55
 
 
 @torch.no_grad()
@@ -40,6 +42,14 @@ def _detections(network: FasterRcnn, frames: Sequence[RealFrame]) -> np.ndarray:
         found[index, : len(rows)] = rows * team.size()
     team.average([found])
     return found.cpu().numpy()
+
+
+def _at_the_head(rows: np.ndarray, valid: np.ndarray) -> np.ndarray:
+    """What lies across the beams close to the sonar is its own ringing, or part of the vehicle."""
+    widths = valid.sum(axis=1)
+    far, near = np.flatnonzero(widths)[[0, -1]]
+    y = ((rows[:, 1] + rows[:, 3]) / 2).astype(int).clip(far, near)
+    return (near - y < _NEAR_FIELD * (near - far)) & (rows[:, 2] - rows[:, 0] > _ACROSS * widths[y])
 
 
 def _bars(found: np.ndarray, recipe: AdaptRecipe) -> np.ndarray:
@@ -71,6 +81,8 @@ def with_guesses(
     network: FasterRcnn, frames: Sequence[RealFrame], recipe: AdaptRecipe
 ) -> list[RealFrame]:
     found = _detections(network, frames)
+    for frame, rows in zip(frames, found, strict=True):
+        rows[_at_the_head(rows, frame.cropper.valid), 8] = 0
     bars = _bars(found, recipe)
     return [
         replace(

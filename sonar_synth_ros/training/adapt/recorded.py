@@ -13,7 +13,7 @@ from ...errors import SonarError
 from ...options import GeometryOptions
 from ...sim import Simulator
 from ...sim.targets import UNITS
-from ...sonar import Canvas, FanGeometry, Ping, PlainGeometry, canvas_for
+from ...sonar import Canvas, Ping, PlainGeometry, PolarGeometry, canvas_for
 from ..augment import Cropper
 from ..real_pings import spread_pings
 from .recipe import AdaptRecipe
@@ -36,16 +36,12 @@ class RealFrame:
         if isinstance(geometry, PlainGeometry):
             sonar, span = {"side_scan_share": 1.0}, float(geometry.polar_shape[0])
         else:
-            if isinstance(geometry, FanGeometry):
-                inner, outer, fov = geometry.inner, geometry.outer, 2 * geometry.half_angle
-                sonar = {}
-            else:
-                inner, outer, first, last = geometry.sector
+            inner, outer, first, last = geometry.sector
+            span, fov = outer - inner, math.degrees(abs(last - first))
+            sonar = {"fov": min(max(fov, 10), 170), "near_share": inner / outer}
+            if isinstance(geometry, PolarGeometry):
                 bins, beams = geometry.polar_shape
-                fov = abs(last - first)
-                sonar = {"bins": min(max(bins, 32), 640), "beams": min(max(beams, 16), 512)}
-            span = outer - inner
-            sonar |= {"fov": min(max(math.degrees(fov), 10), 170), "near_share": inner / outer}
+                sonar |= {"bins": min(max(bins, 32), 640), "beams": min(max(beams, 16), 512)}
         metres = canvas.metres_per_pixel
         return RealFrame(cropper, sonar, metres and metres * span / canvas.unit)
 
@@ -55,7 +51,7 @@ def read_recordings(recipe: AdaptRecipe) -> list[RealFrame]:
         canvas = canvas_for(ping.geometry, recipe.canvas)
         return RealFrame.of(canvas, Cropper.of(canvas, ping, [], []))
 
-    options = GeometryOptions(**recipe.geometry)  # type: ignore[arg-type]
+    options = GeometryOptions(**recipe.geometry)
     return spread_pings(recipe.recordings, options, recipe.topic, recipe.frames, keep)
 
 

@@ -1,4 +1,4 @@
-"""Echo strength from rainbow palettes, whose brightness does not rise with it."""
+"""Echo strength from colour. In a rainbow palette, brightness does not rise with it."""
 
 from __future__ import annotations
 
@@ -56,3 +56,18 @@ def rainbow_levels(pixels: np.ndarray) -> np.ndarray | None:
     distances = {palette: _nearest(coloured, palette)[1] for palette in _RAINBOWS}
     best = min(distances, key=lambda palette: distances[palette].mean())
     return _levels(best)[_cells(pixels)] if (distances[best] < _NEAR).mean() > _MIN_SHARE else None
+
+
+def to_grey(pixels: np.ndarray, order: str = "bgr") -> np.ndarray:
+    """The level in a rainbow palette, or else luminance. Alpha is dropped."""
+    if pixels.ndim == 2:
+        return pixels
+    if pixels.shape[2] < 3:
+        return np.ascontiguousarray(pixels[..., 0])
+    if pixels.dtype == np.uint8:
+        levels = rainbow_levels(pixels[..., 2::-1] if order == "rgb" else pixels[..., :3])
+        if levels is not None:
+            return levels
+    if pixels.dtype not in (np.uint8, np.uint16):
+        pixels = pixels.astype(np.float32)
+    return cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY if order == "rgb" else cv2.COLOR_BGR2GRAY)

@@ -1,0 +1,1 @@
+"""Times every feature beside a peer or a stated baseline."""

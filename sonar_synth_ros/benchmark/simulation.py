@@ -1,0 +1,68 @@
+"""The simulator, beside casting rays into the same scenes with Embree."""
+
+from __future__ import annotations
+
+import importlib.util
+import itertools
+import math
+
+import numpy as np
+
+from ..sim import SimConfig, Simulator
+from ..sim.mesh import Mesh
+from . import live
+from .bench import Bench, Job
+from .table import Size
+
+_SCENES = 6
+
+
+def _ray_casting(simulator: Simulator, size: Size) -> Job:
+    """A ray for every two cells, the least that leaves no holes. It shades nothing."""
+    from embreex import mesh_construction, rtcore_scene
+
+    def cast(seed: int) -> None:
+        sensor, scene = simulator.scene(np.random.default_rng(seed))
+        floor = Mesh.of(1e3 * np.array([(-1, -1, 0), (2, 0, 0), (-1, 1, 0)]), np.array([(0, 1, 2)]))
+        mesh, world = (
+            Mesh.joined([floor, *(b.mesh for b in scene.bodies)]),
+            rtcore_scene.EmbreeScene(),
+        )
+        vertices = sensor.to_own_frame(mesh.vertices).astype(np.float32)
+        mesh_construction.TriangleMesh(world, vertices, mesh.faces.astype(np.int32))
+        world.run(origins, rays, query="DISTANCE")
+
+    across, up = np.meshgrid(np.linspace(-1, 1, size.beams), np.linspace(-0.2, 0.2, size.bins // 2))
+    rays = np.stack([np.cos(across), np.sin(across), up], -1).reshape(-1, 3).astype(np.float32)
+    origins = np.zeros_like(rays)
+    return lambda: list(map(cast, range(_SCENES)))
+
+
+def _at(bench: Bench, size: Size, has_embree: bool) -> dict[str, float]:
+    simulator = Simulator(SimConfig(bins=size.bins, beams=size.beams, fov=math.degrees(2)))
+    others = {"Embree's rays alone": _ray_casting(simulator, size)} if has_embree else {}
+    times = bench.compare(
+        "simulate", size, lambda: list(map(simulator.ping, range(_SCENES))), others, each=_SCENES
+    )
+    numbers = itertools.count()
+    for flag in ("--out", "--bag"):
+
+        def words(count: int, flag: str = flag) -> list[object]:
+            sides = "--bins", size.bins, "--beams", size.beams
+            return [
+                "simulate",
+                flag,
+                bench.folder / f"{size}-{next(numbers)}",
+                "--count",
+                count,
+                *sides,
+            ]
+
+        bench.command(f"simulate {flag}", size, words, times)
+    return times
+
+
+def run(bench: Bench) -> None:
+    if not (has_embree := bool(importlib.util.find_spec("embreex"))):
+        print("  Embree is not timed: install embreex, or run `make bench`")
+    live.periods(bench, {size: _at(bench, size, has_embree) for size in bench.sizes})
