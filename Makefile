@@ -10,7 +10,7 @@ demo: setup
 	scripts/with-ros python -m sonar_synth_ros.nodes.demo
 
 test: setup
-	scripts/with-ros python -m pytest
+	scripts/with-ros python -m pytest --numprocesses 2 --dist loadfile
 
 test-distros:
 	RMW_IMPLEMENTATION=rmw_fastrtps_cpp scripts/with-distro humble python -m pytest $(DISTRO_TESTS)

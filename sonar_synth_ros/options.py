@@ -10,7 +10,7 @@ from array import array
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from numbers import Real
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from .errors import SonarError
 from .names import plain_name, unknown_name
@@ -86,6 +86,9 @@ def option(default: Any, help: str, *, kind: type | None = None, **checks: Any) 
 @dataclass(frozen=True)
 class Options:
     """A set of options, checked on entry."""
+
+    CHANGEABLE: ClassVar[set[str]] = set()
+    """Those that a node lets change while it runs."""
 
     @classmethod
     def declared(cls) -> Iterator[Option]:
@@ -232,6 +235,11 @@ class TrackOptions(DetectOptions):
 class DetectorNodeOptions(TrackOptions):
     """`detector_node`."""
 
+    CHANGEABLE: ClassVar[set[str]] = {
+        *("model", "classes", "min_score", "cfar", "cfar_false_alarm_rate"),
+        *("track_evidence", "vertical_fov", "silence", "fov", "range_min", "range_max"),
+    }
+
     topic: str | None = _topic()
     autostart: bool = option(True, "become active at once, with no lifecycle manager")
     silence: float = option(
@@ -253,6 +261,8 @@ class StyleOptions(GeometryOptions):
 @dataclass(frozen=True)
 class StyleNodeOptions(StyleOptions):
     """`style_node`."""
+
+    CHANGEABLE: ClassVar[set[str]] = {"style"}
 
     topic: str | None = _topic()
 

@@ -9,9 +9,14 @@ from support import need
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
-# DDS stays on loopback, in a domain of this run's own.
+# Tests run two at a time, and threads that spin would take the other's core.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+
+# DDS stays on loopback, in a domain of this process's own.
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-os.environ["ROS_DOMAIN_ID"] = str(random.SystemRandom().randint(30, 100))
+_run = random.Random(os.environ.get("PYTEST_XDIST_TESTRUNUID")).randrange(70)
+_worker = int(os.environ.get("PYTEST_XDIST_WORKER", "0").removeprefix("gw"))
+os.environ["ROS_DOMAIN_ID"] = str(30 + (_run + _worker) % 70)
 if os.environ.get("ROS_DISTRO") == "humble":
     os.environ["ROS_LOCALHOST_ONLY"] = "1"
 

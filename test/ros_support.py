@@ -26,6 +26,25 @@ from vision_msgs.msg import Detection2DArray
 from sonar_synth_ros.nodes.messages import installed_class
 
 _numbers = itertools.count()
+_LAUNCH = """
+import sys
+from ament_index_python import get_package_share_directory
+from launch import LaunchDescription, LaunchService
+from launch.actions import IncludeLaunchDescription
+
+path = f"{get_package_share_directory('sonar_synth_ros')}/launch/{sys.argv[1]}"
+print("launching", path, flush=True)
+arguments = [word.split(":=") for word in sys.argv[2:]]
+service = LaunchService(noninteractive=True)
+include = IncludeLaunchDescription(path, launch_arguments=arguments)
+service.include_launch_description(LaunchDescription([include]))
+sys.exit(service.run())
+"""
+
+
+def launch_command(name, *arguments):
+    """What `ros2 launch` does. The embedded ROS has `launch`, and lacks that verb."""
+    return [sys.executable, "-c", _LAUNCH, name, *arguments]
 
 
 def ros_message(kind, fields):

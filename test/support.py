@@ -2,6 +2,7 @@
 
 import math
 import os
+import shutil
 import subprocess
 import sys
 from functools import cache
@@ -28,6 +29,11 @@ GEOMETRY = {"fov": 90, "range_min": 0.5, "range_max": 6.5}
 def need(present, what):
     if not present:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+
+
+def copy_of_checkout(folder):
+    made = ".*", "__pycache__", "*.egg-info", "build", "dist", "install", "log", "out", "runs"
+    return shutil.copytree(ROOT, folder, ignore=shutil.ignore_patterns(*made))
 
 
 def assert_imports_nothing_heavy(code):

@@ -68,7 +68,7 @@ def find_objects(
 
 
 class Detector:
-    """Takes `DetectOptions`, whole or by keyword: `Detector(fov=130, min_score=0.7)`."""
+    """Finds objects in frames. Takes `DetectOptions`, whole or by keyword: `Detector(fov=130, min_score=0.7)`."""
 
     def __init__(self, options: DetectOptions | None = None, /, **keywords: Any) -> None:
         if options and keywords:

@@ -21,10 +21,6 @@ from .source import Arrival, PingSource
 from .throttle import Throttle
 
 _GEOMETRY = {"fov", "range_min", "range_max"}
-_CHANGEABLE = {
-    *("model", "classes", "min_score", "cfar", "cfar_false_alarm_rate"),
-    *("track_evidence", "vertical_fov", "silence", *_GEOMETRY),
-}
 # Seconds between lists of tracks, and between diagnostics.
 _TRACKS_PERIOD, _HEALTH_PERIOD = 0.5, 1.0
 
@@ -106,7 +102,7 @@ class _Spell:
 class DetectorNode(ManagedNode):
     def __init__(self) -> None:
         super().__init__("detector_node")
-        self.options = self.declare_options(DetectorNodeOptions, _CHANGEABLE, self._change)
+        self.options = self.declare_options(DetectorNodeOptions, self._change)
         self.detector: Detector | None = None
         self._spell: _Spell | None = None
         self.outlets, self.tracker = Outlets(self), Tracker(self.options)

@@ -35,7 +35,6 @@ class SonarNode(Node):
     def declare_options(
         self,
         options: type[Chosen],
-        changeable: Collection[str] = (),
         on_change: Callable[[Chosen, Collection[str]], None] | None = None,
     ) -> Chosen:
         """`on_change` takes new options and the names that were set. It raises to refuse them."""
@@ -45,7 +44,7 @@ class SonarNode(Node):
             descriptor = ParameterDescriptor(
                 description=option.help,
                 additional_constraints=option.constraints,
-                read_only=option.name not in changeable,
+                read_only=option.name not in options.CHANGEABLE,
                 dynamic_typing=True,
             )
             values[option.name] = self.declare_parameter(

@@ -16,7 +16,7 @@ from .source import Arrival, PingSource
 class StyleNode(SonarNode):
     def __init__(self) -> None:
         super().__init__("style_node")
-        options = self.declare_options(StyleNodeOptions, ("style",), self._switch)
+        options = self.declare_options(StyleNodeOptions, self._switch)
         self._stylist = Stylist(options.style, options.device)
         self._styled = self.create_publisher(Image, "styled", 5)
         self._source = PingSource(self, options.topic, options, self._serve)

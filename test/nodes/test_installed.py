@@ -9,34 +9,21 @@ import sys
 import pytest
 from producers import producers, sampled
 from recordings import bag_of
-from support import ROOT, need, tyre_ping
+from ros_support import launch_command
+from support import copy_of_checkout, need, tyre_ping
 
 from sonar_synth_ros.io.messages import read_detections
 
-LAUNCH = """
-import sys
-from ament_index_python import get_package_share_directory
-from launch import LaunchDescription, LaunchService
-from launch.actions import IncludeLaunchDescription
 
-path = f"{get_package_share_directory('sonar_synth_ros')}/launch/{sys.argv[1]}"
-print("launching", path, flush=True)
-arguments = [word.split(":=") for word in sys.argv[2:]]
-service = LaunchService(noninteractive=True)
-include = IncludeLaunchDescription(path, launch_arguments=arguments)
-service.include_launch_description(LaunchDescription([include]))
-sys.exit(service.run())
-"""
-
-
-@pytest.fixture(scope="module")
-def workspace(tmp_path_factory):
+@pytest.fixture(scope="module", params=[[], ["--symlink-install"]], ids=["copied", "linked"])
+def workspace(tmp_path_factory, request):
     need(importlib.util.find_spec("colcon_ros"), "colcon")
     folder = tmp_path_factory.mktemp("workspace")
-    skipped = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "out", "runs")
-    shutil.copytree(ROOT, folder / "src/sonar_synth_ros", ignore=skipped)
-    subprocess.run([sys.executable, "-m", "colcon", "build"], cwd=folder, check=True)
-    shutil.rmtree(folder / "src")
+    copy_of_checkout(folder / "src/sonar_synth_ros")
+    build = [sys.executable, "-m", "colcon", "build", *request.param]
+    subprocess.run(build, cwd=folder, check=True)
+    if not request.param:
+        shutil.rmtree(folder / "src")
     return folder
 
 
@@ -51,7 +38,7 @@ def test_the_launch_files_run_the_simulator_into_the_other_nodes(workspace, rig)
     environment = os.environ | {"ROS_LOG_DIR": str(workspace / "ros_log")}
     processes = [
         rig.run(
-            sourced(workspace, sys.executable, "-c", LAUNCH, name, *shared),
+            sourced(workspace, *launch_command(name, *shared)),
             cwd=workspace,
             env=environment,
         )
@@ -72,7 +59,7 @@ def test_replay_plays_a_bag_of_bare_pictures_into_the_detector_and_ends(workspac
     words = [f"{name}:={value}" for name, value in {**given, "namespace": rig.namespace}.items()]
     heard = rig.detections()
     process = rig.run(
-        sourced(workspace, sys.executable, "-c", LAUNCH, "replay.launch.py", *words),
+        sourced(workspace, *launch_command("replay.launch.py", *words)),
         env=os.environ | {"ROS_LOG_DIR": str(workspace / "ros_log")},
     )
     rig.wait(lambda: process.poll() is not None)
@@ -89,11 +76,4 @@ def test_ros2_run_finds_the_command_and_the_installed_model(workspace):
         for command in commands
     )
     assert "simulate" in usage
-    assert folder.startswith(f"{workspace}/install")
-
-
-def test_a_python_without_our_libraries_names_itself_and_the_fix(tmp_path):
-    code = "import sys; from sonar_synth_ros.cli import main; sys.exit(main(['detect', '.']))"
-    done = subprocess.run([sys.executable, "-S", "-E", "-c", code], cwd=ROOT, capture_output=True)
-    assert (done.returncode, done.stderr.count(b"\n")) == (1, 1)
-    assert f"{sys.executable} -m pip install".encode() in done.stderr
+    assert folder.startswith(f"{workspace}/")

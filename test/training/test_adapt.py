@@ -130,10 +130,10 @@ def test_objects_are_laid_into_a_frame_where_their_labels_say(as_fan):
     assert np.quantile(leads, 0.2) > 10
 
 
-def test_an_object_in_a_frame_is_never_taught_as_background():
+def test_a_frames_best_object_is_not_taught_as_background_at_first():
     model, frames = Model.load("fast"), [real_frame(tyre_ping().ping)]
     labels = (
-        [label for _, label in with_guesses(load_network(model), frames, recipe)[0].cropper.objects]
+        [n for _, n in with_guesses(load_network(model), frames, recipe, 1)[0].cropper.objects]
         for recipe in (AdaptRecipe(), AdaptRecipe(sure=1))
     )
     assert [each[0] for each in labels] == [model.classes.index("tyre") + 1, IGNORED]

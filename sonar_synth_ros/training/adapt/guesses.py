@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 import torch
+from numpy.random import Generator
 from tqdm import tqdm
 
 from ...detect.losses import IGNORED
@@ -59,37 +60,44 @@ def _bars(found: np.ndarray, recipe: AdaptRecipe) -> np.ndarray:
     return np.maximum(_NEAR_BEST * np.quantile(by_frame, _BEST, axis=1), recipe.sure)
 
 
-def _objects(
-    rows: np.ndarray, valid: np.ndarray, bars: np.ndarray, recipe: AdaptRecipe
-) -> list[Object]:
+def _distinct(rows: np.ndarray, lowest: float) -> list[np.ndarray]:
+    """Best first."""
     kept: list[np.ndarray] = []
     for row in rows[np.argsort(-rows[:, 8])]:
         free = all(box_iou(tuple(row[:4]), tuple(other[:4])) < _SAME_OBJECT_IOU for other in kept)
-        if row[8] >= recipe.unsure and free:
+        if row[8] >= lowest and free:
             kept.append(row)
+    return kept
+
+
+def _objects(
+    rows: list[np.ndarray], valid: np.ndarray, bars: np.ndarray, rng: Generator, spared: int
+) -> list[Object]:
+    """A doubtful box is background by chance, or a false one would never be corrected.
+
+    The best `spared` are not, since at first a true object may score very little.
+    """
     objects = []
-    for row in kept:
+    for place, row in enumerate(rows):
         points, index = points_of(row[None, :8])[0], round(row[9])
         x, y = points.astype(int).clip(0, np.subtract(valid.shape[::-1], 1)).T
         # A wall that the fan's edge cuts short can pass for anything.
         sure = row[8] >= bars[index] and valid[y, x].mean() > _IN_VIEW
-        objects.append((points, index + 1 if sure else IGNORED))
+        if sure or place < spared or rng.random() < row[8] / bars[index]:
+            objects.append((points, index + 1 if sure else IGNORED))
     return objects
 
 
 def with_guesses(
-    network: FasterRcnn, frames: Sequence[RealFrame], recipe: AdaptRecipe
+    network: FasterRcnn, frames: Sequence[RealFrame], recipe: AdaptRecipe, rounds_done: int
 ) -> list[RealFrame]:
     found = _detections(network, frames)
     for frame, rows in zip(frames, found, strict=True):
         rows[_at_the_head(rows, frame.cropper.valid), 8] = 0
     bars = _bars(found, recipe)
-    return [
-        replace(
-            frame,
-            cropper=replace(
-                frame.cropper, objects=_objects(rows, frame.cropper.valid, bars, recipe)
-            ),
-        )
-        for frame, rows in zip(frames, found, strict=True)
-    ]
+    rng, guessed = np.random.default_rng([recipe.seed, rounds_done]), []
+    for frame, rows in zip(frames, found, strict=True):
+        distinct, spared = _distinct(rows, recipe.unsure), int(rounds_done == 1)
+        objects = _objects(distinct, frame.cropper.valid, bars, rng, spared)
+        guessed.append(replace(frame, cropper=replace(frame.cropper, objects=objects)))
+    return guessed

@@ -27,4 +27,4 @@ class AdaptRecipe(DetectorRecipe):
     sure: Share = 0.4
     """A box in a frame is taken as true if it scores this much, and is among its class's best."""
     unsure: Share = 0.1
-    """One that scores this much is neither true nor background."""
+    """One that scores less is background. One between the two is so by chance."""

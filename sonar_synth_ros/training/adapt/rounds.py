@@ -115,7 +115,7 @@ class Adaptation:
         guessed, counts = list[RealFrame](), {}
         for number in range(rounds):
             if number:
-                guessed = with_guesses(network, self._unlabelled, recipe)
+                guessed = with_guesses(network, self._unlabelled, recipe, number)
                 counts = self._report(guessed)
             if team.leads():
                 print(f"round {number + 1} of {rounds}", flush=True)
