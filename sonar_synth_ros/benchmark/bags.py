@@ -47,7 +47,11 @@ def _plain_writing(path: Path, size: Size, count: int, storage: str) -> Path:
     with writer:
         connection = writer.add_connection("/sonar/ping", PROJECTED, typestore=store)
         for index, ping in enumerate(samples.pings(size, count), 1):
-            header = made["Header"](*[index] * (storage == "ros1"), made["Time"](index, 0), "sonar")
+            header = made["Header"](
+                *[index] * (storage == "ros1"),
+                store.types["builtin_interfaces/msg/Time"](index, 0),
+                "sonar",
+            )
             image = made["SonarImageData"](False, 0, size.beams, ping.image.ravel())
             info = made["PingInfo"](0, 0, widths, widths)
             message = made["ProjectedSonarImage"](header, info, vectors, ranges, image)

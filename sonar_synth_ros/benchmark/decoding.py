@@ -43,14 +43,15 @@ def _unpacked(message: Any) -> np.ndarray:
     return np.asarray(cv2.imdecode(message.data, cv2.IMREAD_GRAYSCALE))
 
 
-def _messages(size: Size) -> Iterator[tuple[str, str, Any, Callable[[Any], np.ndarray]]]:
+def _messages(
+    size: Size, ping: Ping
+) -> Iterator[tuple[str, str, Any, Callable[[Any], np.ndarray]]]:
     """Each with its name, its type, and the plain way to its samples."""
-    ping, geometry = next(samples.pings(size)), samples.polar_geometry(size)
-    image = ping.image
+    image, geometry = ping.image, samples.polar_geometry(size)
     for dtype in ("uint8", "uint16", "float32"):
         message = image_message(None, image.astype(dtype))
         yield f"Image, {message.encoding}", IMAGE, message, partial(_view, dtype=dtype)
-    fan = cv2.applyColorMap(draw_fan(image, geometry, size.bins // 2)[0], cv2.COLORMAP_HOT)
+    fan = cv2.applyColorMap(draw_fan(image | 1, geometry, size.bins // 2)[0], cv2.COLORMAP_HOT)
 
     def grey(message: Any) -> np.ndarray:
         return cv2.cvtColor(_view(message, "uint8", 3), cv2.COLOR_BGR2GRAY)
@@ -106,7 +107,7 @@ def _plain_aris(path: Path) -> Iterator[np.ndarray]:
             yield np.frombuffer(file.read(128 * bins), np.uint8).reshape(bins, 128)
 
 
-_FILES: dict[str, tuple[Callable[[Path, Size], Path], str, Callable[[Path], Any]]] = {
+_FILES: dict[str, tuple[Callable[[Path, Size, int], Path], str, Callable[[Path], Any]]] = {
     "PNG folder": (partial(samples.write_pictures, suffix=".png"), "png", _plain_pictures),
     "JPEG folder": (partial(samples.write_pictures, suffix=".jpg"), "jpg", _plain_pictures),
     "NumPy file": (samples.write_array, "a.npy", np.load),
@@ -136,11 +137,14 @@ def pings_in(path: Path) -> Iterator[Ping | None]:
 
 def run(bench: Bench) -> None:
     for size in bench.sizes:
-        for name, kind, message, plain in _messages(size):
+        pings = samples.pings(size, samples.DISTINCT)
+        for stream in zip(*(_messages(size, ping) for ping in pings), strict=True):
+            (name, kind, _, plain), messages = stream[0], [each[2] for each in stream]
             decode = partial(PingDecoder(GeometryOptions()), kind)
-            jobs = (partial(map, each, [message]) for each in (decode, plain))
-            compare_reading(bench, f"decode {name}", size, next(jobs), next(jobs), 1)
+            ours, theirs = (partial(map, each, messages) for each in (decode, plain))
+            compare_reading(bench, f"decode {name}", size, ours, theirs, len(messages))
+        count = bench.usual_length(size)
         for name, (write, ending, read) in _FILES.items():
-            path = write(bench.folder / f"{size}{ending}", size)
+            path = write(bench.folder / f"{size}{ending}", size, count)
             readers = partial(pings_in, path), partial(read, path)
-            compare_reading(bench, f"decode {name}", size, *readers, samples.DISTINCT)
+            compare_reading(bench, f"decode {name}", size, *readers, count)

@@ -58,40 +58,40 @@ def write_bag(folder: Path, size: Size, count: int, storage: str = "mcap") -> Pa
     return folder
 
 
-def write_pictures(folder: Path, size: Size, suffix: str) -> Path:
+def write_pictures(folder: Path, size: Size, count: int, suffix: str) -> Path:
     folder.mkdir()
-    for index, ping in enumerate(pings(size, DISTINCT)):
+    for index, ping in enumerate(pings(size, count)):
         cv2.imwrite(str(folder / f"{index}{suffix}"), ping.image)
     return folder
 
 
-def write_array(path: Path, size: Size) -> Path:
-    np.save(path, [ping.image for ping in pings(size, DISTINCT)])
+def write_array(path: Path, size: Size, count: int = DISTINCT) -> Path:
+    np.save(path, [ping.image for ping in pings(size, count)])
     return path
 
 
-def write_video(path: Path, size: Size) -> Path:
+def write_video(path: Path, size: Size, count: int = DISTINCT) -> Path:
     writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"mp4v"), 10, size[::-1])
-    for ping in pings(size, DISTINCT):
+    for ping in pings(size, count):
         writer.write(cv2.cvtColor(ping.image, cv2.COLOR_GRAY2BGR))
     writer.release()
     return path
 
 
-def write_oculus(path: Path, size: Size) -> Path:
+def write_oculus(path: Path, size: Size, count: int = DISTINCT) -> Path:
     """Captured packets: simple ping results, of version 1."""
     start = 122 + 2 * size.beams
     head = struct.pack("<2s4xHHI2x81x", b"SO", 0x23, 1, start + size.pixels - 16)
     head += struct.pack("<BdHHII4x", 0, 10 / size.bins, *size, start, size.pixels)
     head += hundredths(size).tobytes()
-    path.write_bytes(b"".join(head + ping.image.tobytes() for ping in pings(size, DISTINCT)))
+    path.write_bytes(b"".join(head + ping.image.tobytes() for ping in pings(size, count)))
     return path
 
 
-def write_aris(path: Path, size: Size) -> Path:
+def write_aris(path: Path, size: Size, count: int = DISTINCT) -> Path:
     """Of 128 beams, the most that an ARIS has."""
     fields = 10**8, ARIS_MAGIC, 9, 10, 1500, size.bins, 2000, 0, 1
     head = struct.pack("<4xQ4s420xI12xI8xfI4xII32xI", *fields).ljust(1024, b"\0")
-    images = (cv2.resize(ping.image, (128, size.bins)) for ping in pings(size, DISTINCT))
+    images = (cv2.resize(ping.image, (128, size.bins)) for ping in pings(size, count))
     path.write_bytes(ARIS_MAGIC.ljust(1024, b"\0") + b"".join(head + i.tobytes() for i in images))
     return path

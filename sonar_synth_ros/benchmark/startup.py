@@ -18,7 +18,7 @@ Detector(model=sys.argv[2])(numpy.load(sys.argv[1])[0])
 
 def run(bench: Bench) -> None:
     array = samples.write_array(bench.folder / "a.npy", USUAL_SIZE)
-    picture = samples.write_pictures(bench.folder / "png", USUAL_SIZE, ".png") / "0.png"
+    picture = samples.write_pictures(bench.folder / "png", USUAL_SIZE, 1, ".png") / "0.png"
     times = bench.milliseconds(
         {
             "help": partial(run_command, "--help"),

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 
 from tqdm import tqdm
 
-from ..detect import Detector
+from ..detect import Detector, Result
 from ..errors import SonarError
 from ..io.files import check_unused
 from ..io.frames import Frame, Recording, open_recording
@@ -27,10 +27,9 @@ def _say(text: str) -> None:
     tqdm.write(f"sonar-synth: {text}", sys.stderr)
 
 
-def _find(detector: Detector, tracker: Tracker, index: int, frame: Frame) -> Finding:
-    if frame.ping is None:
+def _find(tracker: Tracker, index: int, frame: Frame, result: Result | None) -> Finding:
+    if result is None:
         return Finding(index, frame)
-    result = detector(frame.ping)
     tracked = tracker(result.ping, result.detections, frame.viewpoint, result.faint)
     return Finding(index, frame, result.detections, lambda: result.mask, tracked)
 
@@ -91,9 +90,11 @@ def run(args: Namespace) -> int:
         _say(f"reading {recording.topic}; skipping {', '.join(recording.other_topics)}")
     with ExitStack() as stack:
         sinks: list[Sink] = [console, *_open_sinks(args, stack, recording, tracker)]
-        frames = tqdm(recording.frames, total=recording.count, unit="frame", disable=None)
-        for index, frame in enumerate(frames):
-            found = _find(detector, tracker, index, frame)
+        served = detector.in_each(recording.frames, lambda frame: frame.ping)
+        for index, pair in enumerate(
+            tqdm(served, total=recording.count, unit="frame", disable=None)
+        ):
+            found = _find(tracker, index, *pair)
             for sink in sinks:
                 sink(found)
     console.sum_up()

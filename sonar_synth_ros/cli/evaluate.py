@@ -64,9 +64,12 @@ def run(args: Namespace) -> None:
     classes = _classes(args, detector, frames.truths)
     scenes = read_scenes(args.scenes, list(map(Path, frames.names))) if args.scenes else None
 
+    truths = enumerate(tqdm(frames.truths, unit="frame", disable=None))
+    pairs = ((frames.ping(index), truth) for index, truth in truths)
     outcomes = [
-        Outcome(detector(frames.ping(index)).detections, truth)
-        for index, truth in enumerate(tqdm(frames.truths, unit="frame", disable=None))
+        Outcome(result.detections, truth)
+        for (_, truth), result in detector.in_each(pairs, lambda pair: pair[0])
+        if result
     ]
     scores = {name: class_scores(outcomes, name, options.min_score, scenes) for name in classes}
     print(

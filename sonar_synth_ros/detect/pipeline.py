@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import copy
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import cv2
 import numpy as np
@@ -15,13 +16,15 @@ import numpy as np
 from ..errors import SonarError
 from ..networks.devices import choose_device
 from ..options import DetectOptions
+from ..parallel import in_order, thread_count
 from ..sonar import Canvas, Cfar, Detection, Ping, PingBuilder, canvas_for
 from .model import Model
 from .outlines import points_of
-from .runtime import Draw, Runtime, runtime_for
+from .runtime import Draw, Runtime, onnx_runtime, runtime_for
 
 # Of `min_score`.
 _FAINT = 0.3
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +71,7 @@ def find_objects(
 
 
 class Detector:
-    """Finds objects in frames. Takes `DetectOptions`, whole or by keyword: `Detector(fov=130, min_score=0.7)`."""
+    """Finds objects. Takes `DetectOptions`, whole or by keyword: `Detector(fov=130)`."""
 
     def __init__(self, options: DetectOptions | None = None, /, **keywords: Any) -> None:
         if options and keywords:
@@ -110,8 +113,26 @@ class Detector:
     def __call__(self, frame: Ping | np.ndarray) -> Result:
         """A bare array takes its geometry from the options."""
         ping = frame if isinstance(frame, Ping) else self._build_ping(np.asarray(frame))
+        return self._result(ping, self._run)
+
+    def in_each(
+        self, items: Iterable[Item], ping_of: Callable[[Item], Ping | None]
+    ) -> Iterator[tuple[Item, Result | None]]:
+        """For a recording, in order. A ping on each core is faster than each ping on all."""
+        threads = thread_count(self.options.threads) if self.device == "cpu" else 1
+        run = self._run if threads == 1 else onnx_runtime(self.model, 1)
+
+        def served(item: Item) -> tuple[Item, Result | None]:
+            ping = ping_of(item)
+            return item, self._result(ping, run) if ping else None
+
+        if threads == 1:
+            return map(served, items)
+        return in_order(ThreadPoolExecutor(threads), served, items, 2 * threads)
+
+    def _result(self, ping: Ping, run: Runtime) -> Result:
         lowest = self.options.min_score
-        found = find_objects(ping, self.model, self._run, _FAINT * lowest, self._draw)
+        found = find_objects(ping, self.model, run, _FAINT * lowest, self._draw)
         wanted = [each for each in found if each.label in self.classes]
         count = sum(each.score >= lowest for each in wanted)
         return Result(ping, wanted[:count], self._cfar, wanted[count:])

@@ -51,8 +51,11 @@ def image_message(header: Any, pixels: np.ndarray) -> Message:
 
 
 @lru_cache(maxsize=4)
-def _beam_directions(bearings: tuple[float, ...]) -> list[Message]:
-    return list(map(vector_message, Z_FORWARD.directions(np.array(bearings)).tolist()))
+def _tables(geometry: PolarGeometry) -> tuple[np.ndarray, ...]:
+    """Ranges, the beams' widths, and their directions' components."""
+    bearings = np.array(geometry.bearings)
+    widths = np.abs(np.gradient(bearings)).astype(np.float32)
+    return np.array(geometry.ranges, np.float32), widths, Z_FORWARD.directions(bearings).ravel()
 
 
 def projected_message(header: Any, ping: Ping, aperture: float = USUAL_APERTURE) -> Message:
@@ -63,7 +66,7 @@ def projected_message(header: Any, ping: Ping, aperture: float = USUAL_APERTURE)
     geometry = ping.geometry
     assert isinstance(geometry, PolarGeometry)
     samples = to_polar(ping.image, geometry)
-    widths = np.abs(np.gradient(geometry.bearings)).astype(np.float32)
+    ranges, widths, directions = _tables(geometry)
     info = Message(
         frequency=0.0,
         sound_speed=0.0,
@@ -79,8 +82,9 @@ def projected_message(header: Any, ping: Ping, aperture: float = USUAL_APERTURE)
     return Message(
         header=header,
         ping_info=info,
-        beam_directions=_beam_directions(geometry.bearings),
-        ranges=np.array(geometry.ranges, np.float32),
+        direction_count=len(widths),
+        beam_directions=directions,
+        ranges=ranges,
         image=image,
     )
 

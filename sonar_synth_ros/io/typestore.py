@@ -6,12 +6,14 @@ import re
 from functools import cache, lru_cache
 from typing import Any
 
+from rosbags.interfaces import Nodetype
 from rosbags.typesys import Stores, get_types_from_idl, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
 from ..errors import SonarError
 from .definitions import DEFINITIONS
 
+DIRECTIONS, DIRECTION_COUNT = "beam_directions", "direction_count"
 _IDL_SECTION = re.compile(r"^={80}\nIDL: .*\n", re.MULTILINE)
 
 
@@ -58,5 +60,22 @@ def as_ros2(ros1_types: Typestore) -> Typestore:
     return store
 
 
+@lru_cache(maxsize=8)
+def with_fixed_count(store: Typestore, kind: str, count: int) -> Typestore:
+    """On the wire, a sequence of vectors is its length and then their components."""
+    constants, fields = store.fielddefs[kind]
+    at = [name for name, _ in fields].index(DIRECTIONS)
+    flat: list[Any] = [
+        (DIRECTION_COUNT, (Nodetype.BASE, ("uint32", 0))),
+        (DIRECTIONS, (Nodetype.ARRAY, ((Nodetype.BASE, ("float64", 0)), 3 * count))),
+    ]
+    fixed = get_typestore(Stores.EMPTY)
+    fixed.register(store.fielddefs | {kind: (constants, [*fields[:at], *flat, *fields[at + 1 :]])})
+    return fixed
+
+
 def serialize(kind: str, message: Any) -> bytes:
-    return bytes(our_types().serialize_cdr(message, kind))
+    """Beam directions may be one array, beside their count."""
+    count = getattr(message, DIRECTION_COUNT, 0)
+    store = with_fixed_count(our_types(), kind, count) if count else our_types()
+    return bytes(store.serialize_cdr(message, kind))

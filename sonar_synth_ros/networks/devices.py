@@ -9,14 +9,14 @@ from pathlib import Path
 import onnxruntime
 
 from ..errors import SonarError
-from ..parallel import cores
+from ..parallel import thread_count
 
 
 def onnx_session(
     graph: Path, *, spin: bool = False, threads: int = 0
 ) -> onnxruntime.InferenceSession:
     settings = onnxruntime.SessionOptions()
-    settings.intra_op_num_threads = min(cores(), threads or 4)
+    settings.intra_op_num_threads = thread_count(threads)
     # Threads that spin between pings would hold cores that the vehicle needs.
     settings.add_session_config_entry("session.force_spinning_stop", str(int(not spin)))
     settings.log_severity_level = 3

@@ -5,15 +5,15 @@ from __future__ import annotations
 import ctypes
 import multiprocessing
 import signal
-from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from enum import IntEnum
 from typing import Any
 
 import cv2
 from threadpoolctl import threadpool_limits
 
+from ..parallel import in_order
 from .simulator import SimulatedPing, Simulator
 
 Finish = Callable[[int, SimulatedPing], Any]
@@ -69,14 +69,5 @@ def simulated_pings(
         return
     context = multiprocessing.get_context("spawn")
     pool = ProcessPoolExecutor(workers, context, _start, (simulator, seed, finish))
-    # Workers run only a little ahead, so that memory stays flat behind a slow reader.
-    pending: deque[Future[list[Any]]] = deque()
-    try:
-        for chunk in chunks:
-            pending.append(pool.submit(_render, chunk))
-            if len(pending) > 3 * workers:
-                yield from pending.popleft().result()
-        for future in pending:
-            yield from future.result()
-    finally:
-        pool.shutdown(cancel_futures=True)
+    for made in in_order(pool, _render, chunks, 3 * workers):
+        yield from made

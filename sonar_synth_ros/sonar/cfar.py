@@ -14,7 +14,6 @@ from ..options import CFAR_KINDS
 from .ping import Ping
 from .resample import from_polar
 
-_POWER = (np.arange(256, dtype=np.float32) / 255) ** 2
 _MIN_LEVEL = 110
 _STRIP = 140_000
 
@@ -44,6 +43,21 @@ def threshold_factor(kind: str, cells: int, false_alarm_rate: float, rank: int =
     return factor
 
 
+def _strips(cells: np.ndarray) -> list[np.ndarray]:
+    """Of whole beams, whose floats stay in the cache and need no fresh pages."""
+    width = max(_STRIP // len(cells), 32)
+    return [cells[:, first : first + width] for first in range(0, cells.shape[1], width)]
+
+
+def _window_sums(power: np.ndarray, count: int) -> np.ndarray:
+    """Row i holds the sum of the `count` rows from i on. Doubling beats a box filter by half."""
+    if count == 1:
+        return power
+    halves = _window_sums(power, count // 2)
+    sums = halves[: -(count // 2)] + halves[count // 2 :]
+    return sums[:-1] + power[count - 1 :] if count % 2 else sums
+
+
 @dataclass(frozen=True)
 class Cfar:
     """Cell counts are for both sides together. `rank` counts from the smallest, for `os` only.
@@ -71,16 +85,19 @@ class Cfar:
     def mask(self, ping: Ping) -> np.ndarray:
         """255 on a ping's echoes, in its own pixels. Scaled values are taken as amplitudes."""
         amplitude = ping.scaled_polar()
-        # In strips, whose floats stay in the cache and need no fresh pages.
-        strips = np.array_split(amplitude, min(amplitude.size // _STRIP + 1, amplitude.shape[1]), 1)
-        hits = np.hstack([self.detect(cv2.LUT(strip, _POWER)) for strip in strips])
+        strips = (cv2.multiply(each, each, dtype=cv2.CV_32F) for each in _strips(amplitude))
+        hits = np.hstack(list(map(self._detect, strips)))
         # In shadows and open water, noise stands out from its neighbours and is still no echo.
         cv2.bitwise_and(hits, cv2.threshold(amplitude, _MIN_LEVEL, 255, cv2.THRESH_BINARY)[1], hits)
         return from_polar(hits, ping.geometry, nearest=True)
 
     def detect(self, power: np.ndarray) -> np.ndarray:
         """255 where a cell of `power` (range bins by beams) passes its threshold."""
-        power = np.ascontiguousarray(power, np.float32)
+        return np.hstack(
+            [self._detect(np.ascontiguousarray(s, np.float32)) for s in _strips(power)]
+        )
+
+    def _detect(self, power: np.ndarray) -> np.ndarray:
         bins = len(power)
         if bins < 2:
             raise SonarError("CFAR needs at least two range bins")
@@ -102,8 +119,7 @@ class Cfar:
     def _test_means(
         self, power: np.ndarray, mask: np.ndarray, side: int, zones: list[Zone]
     ) -> None:
-        # Row i holds the sum of the `side` rows from i on.
-        sums = cv2.boxFilter(power, -1, (1, side), anchor=(0, 0), normalize=False)
+        sums = _window_sums(power, side)
         combine = {"ca": np.add, "soca": np.minimum, "goca": np.maximum}[self.kind]
         for start, stop, offsets in zones:
             sides = [sums[start + offset : stop + offset] for offset in offsets]

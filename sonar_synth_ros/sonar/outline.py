@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import math
+import statistics
 
 import cv2
 import numpy as np
 
 from .geometry import NEAR_EDGES, FanGeometry, pixel_centres
 
+RINGING = 3
+"""Counts of ripple that JPEG and video leave in the surround."""
 _WORK_SIZE = 256
 _MIN_AGREEMENT = 0.93
 _MIN_SPAN = 0.45
@@ -20,7 +23,7 @@ def corner_values(image: np.ndarray) -> np.ndarray:
     return np.sort(image[:: image.shape[0] - 1, :: image.shape[1] - 1], axis=None)
 
 
-def _surround(image: np.ndarray) -> float:
+def surround_of(image: np.ndarray) -> float:
     corners = corner_values(image)
     # Text or the fan itself may take a corner: choose the value that others share.
     return float(corners[1] if corners[0] == corners[1] else corners[2])
@@ -30,7 +33,7 @@ def _painted(image: np.ndarray) -> tuple[np.ndarray, int]:
     """The share of each block (0 to 255) that differs from the surround, and the block's size."""
     step = math.ceil(max(image.shape) / _WORK_SIZE)
     step = min(step, *image.shape)
-    surround = _surround(image)
+    surround = surround_of(image)
     differs = ~np.isnan(image) if math.isnan(surround) else image != image.dtype.type(surround)
     whole = differs[: image.shape[0] // step * step, : image.shape[1] // step * step]
     size = whole.shape[1] // step, whole.shape[0] // step
@@ -48,7 +51,8 @@ def _fit_upright(body: np.ndarray, hull: np.ndarray) -> tuple[float, ...] | None
     sides = slice(widest + margin, len(width) - margin)
     if len(width[sides]) < 4:
         return None
-    slope, offset = np.polyfit(rows[sides] + 0.5, width[sides] / 2, 1)
+    heights, halves = (rows[sides] + 0.5).tolist(), (width[sides] / 2).tolist()
+    slope, offset = statistics.linear_regression(heights, halves)
     straight = np.abs(slope * (rows[sides] + 0.5) + offset - width[sides] / 2).max()
     if slope > -0.08 or straight > 2 + 0.02 * width.max():
         return None
@@ -57,8 +61,8 @@ def _fit_upright(body: np.ndarray, hull: np.ndarray) -> tuple[float, ...] | None
 
     columns = np.flatnonzero(hull.any(axis=0))
     arc = np.hypot(columns + 0.5 - apex_x, apex_y - hull[:, columns].argmax(axis=0))
-    outer = float(np.median(arc))
-    if np.quantile(np.abs(arc - outer), 0.85) > 1 + 0.01 * len(columns):
+    outer = statistics.median(arc.tolist())
+    if np.count_nonzero(np.abs(arc - outer) > 1 + 0.01 * len(columns)) > 0.15 * len(columns):
         return None
     axis = body[:, max(0, int(apex_x) - 2) : int(apex_x) + 3].sum(axis=1) > 0
     # The hole ends at the first echo on the axis, and no farther out than its corners.
@@ -126,7 +130,7 @@ def _fit(
 
 def darken_surround(image: np.ndarray, fan: FanGeometry) -> np.ndarray:
     """A bright surround would read as an echo all along the rim."""
-    surround = _surround(image)
+    surround = surround_of(image)
     if not surround > 0 or not surround > (darkest := np.nanmin(image)):
         return image
     inside = fan.covers(*pixel_centres(fan.shape)).view(np.uint8)

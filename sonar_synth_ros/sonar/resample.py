@@ -16,7 +16,8 @@ class Warp:
 
     def __init__(self, px: np.ndarray, py: np.ndarray, valid: np.ndarray) -> None:
         self.valid = valid
-        self._x, self._y = ((p - 0.5).astype(np.float32) for p in np.broadcast_arrays(px, py))
+        # OpenCV takes twice as long over a point outside the input.
+        self._x, self._y = (np.where(valid, p - 0.5, 0).astype(np.float32) for p in (px, py))
         self._keep = valid.astype(np.uint8)
 
     def __call__(self, image: np.ndarray, *, nearest: bool = False) -> np.ndarray:

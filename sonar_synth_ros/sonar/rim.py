@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
+from functools import lru_cache
 
 import cv2
 import numpy as np
 
 from .geometry import FanGeometry
-from .outline import corner_values
+from .outline import RINGING, corner_values, surround_of
 
 _PROBES = 48
 _MAX_SCATTER = 1.0
+# Pixels that a rim may move and still be the same.
+_LEEWAY = 2.0
 
 
 def _rim_offsets(
@@ -47,6 +50,31 @@ def _side(image: np.ndarray, fan: FanGeometry, sign: int) -> tuple[float, float]
     dx, dy, x, y = cv2.fitLine(points, cv2.DIST_HUBER, 0, 0.01, 0.01).ravel().tolist()
     scatter = np.median(np.abs((rim.real - x) * dy - (rim.imag - y) * dx))
     return (x - y * dx / dy, dx / dy) if scatter < _MAX_SCATTER and dy else None
+
+
+@lru_cache(maxsize=8)
+def _rim_pixels(fan: FanGeometry) -> tuple[np.ndarray, np.ndarray]:
+    """Flat indices (inside and outside, two sides and the arc, probes), and which are in view."""
+    shares = np.linspace(0.1, 0.95, _PROBES)
+    along = 1j * np.exp(1j * fan.half_angle * np.array([[-1], [1]]))
+    arc = 1j * np.exp(1j * fan.half_angle * (2 * shares - 1.05))
+    at = np.vstack([along * (fan.inner + shares * (fan.outer - fan.inner)), arc * fan.outer])
+    out = np.vstack([along * [[-1j], [1j]] * np.ones(_PROBES), arc])
+    probes = np.stack([at - _LEEWAY * out, at + _LEEWAY * out])
+    px, py = (np.floor(each).astype(int) for each in fan.from_plane(probes.real, probes.imag))
+    seen = (px >= 0) & (px < fan.shape[1]) & (py >= 0) & (py < fan.shape[0])
+    return (py * fan.shape[1] + px) * seen, seen
+
+
+def shows_rim(image: np.ndarray, fan: FanGeometry) -> bool:
+    """Whether echoes still reach each edge of this fan, and stop there. Far quicker than a fit."""
+    if image.shape != fan.shape:
+        return False
+    pixels, seen = _rim_pixels(fan)
+    contrast = np.abs(image.take(pixels).astype(np.float32) - surround_of(image)) * seen
+    faintest = max(0.15 * contrast[0].mean(), RINGING * (image.dtype == np.uint8))
+    inside, outside = (contrast > faintest).sum(axis=2)
+    return bool((inside > _PROBES // 8).all() and (outside <= inside // 8).all())
 
 
 def fit_rim(image: np.ndarray, fan: FanGeometry) -> FanGeometry | None:

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from sonar_synth_ros import read_frames
-from sonar_synth_ros.benchmark import decoding
+from sonar_synth_ros.benchmark import decoding, samples
 from sonar_synth_ros.benchmark.table import Row, Size, Table
 from sonar_synth_ros.io.decoder import PingDecoder
 from sonar_synth_ros.options import GeometryOptions
@@ -43,12 +43,12 @@ def test_a_part_prints_its_rows(cli, part, last_row):
 
 
 def test_the_plain_scripts_read_what_we_read(tmp_path):
-    for name, kind, message, plain in decoding._messages(SIZE):
+    for name, kind, message, plain in decoding._messages(SIZE, next(samples.pings(SIZE))):
         assert np.array_equal(
             PingDecoder(GeometryOptions())(kind, message).image, plain(message)
         ), name
     for name, (write, ending, read) in decoding._FILES.items():
-        path = write(tmp_path / ending, SIZE)
+        path = write(tmp_path / ending, SIZE, 3)
         ours = sorted(frame.ping.image.tobytes() for frame in read_frames(path))
         assert ours == sorted(image.tobytes() for image in read(path)), name
 

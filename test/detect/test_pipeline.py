@@ -129,3 +129,20 @@ def test_each_classes_threshold_is_reported_as_a_half_and_order_is_kept():
     model = replace(Model.load("fast"), thresholds={"person": 0.8})
     scores, classes = np.array([0, 0.4, 0.8, 0.9, 1, 0.4]), np.array([0, 0, 0, 0, 0, 1])
     assert model.calibrated(scores, classes) == pytest.approx([0, 0.25, 0.5, 0.75, 1, 0.4])
+
+
+def test_a_colour_picture_gives_what_its_grey_does(detector):
+    grey = tyre_ping().ping.image
+    assert detector(cv2.cvtColor(grey, cv2.COLOR_GRAY2BGR)).detections == detector(grey).detections
+
+
+def test_pings_served_side_by_side_keep_their_order_and_results(detector):
+    ping = tyre_ping().ping
+    pings = [
+        Ping(np.roll(ping.image, 9 * n, 1), ping.geometry) if n % 5 else None for n in range(16)
+    ]
+    served = list(detector.in_each(range(16), pings.__getitem__))
+    assert [number for number, _ in served] == list(range(16))
+    assert [result and result.detections for _, result in served] == [
+        each and detector(each).detections for each in pings
+    ]

@@ -109,7 +109,7 @@ def flags_of(parser):
 @pytest.mark.parametrize("page", PAGES)
 def test_flags_and_links_exist(page):
     text = section(page)
-    others = {"--show-args", "--symlink-install"}
+    others = {"--show-args", "--symlink-install", "--params-file"}
     assert set(re.findall(r"`(--[a-z-]+)", text)) <= {*flags_of(build_parser()), *others}
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
         path = PAGES[page].parent / target if target else PAGES[page]

@@ -88,3 +88,12 @@ def test_real_targets_are_marked_and_the_floor_is_not(data, name):
     print(f"{name}: {np.mean(marked):.3f} of objects marked, {np.mean(floor):.3f} of the rest")
     assert np.mean(marked) > 0.9
     assert np.mean(floor) < 0.08
+
+
+@pytest.mark.parametrize("train", [2, 6, 14, 40, 254])
+def test_any_window_gives_the_cell_averages_own_answer(train):
+    power, side = noise((600, 300)), train // 2
+    sums = np.lib.stride_tricks.sliding_window_view(power, side, 0).sum(axis=2, dtype=float)
+    limit = (sums[: -side - 1] + sums[side + 1 :]) / train * threshold_factor("ca", train, 0.1)
+    found = Cfar("ca", train, 0).detect(power)[side:-side] > 0
+    assert np.mean(found != (power[side:-side] > limit)) < 1e-4

@@ -85,3 +85,20 @@ def test_real_frames_that_are_no_fans(data):
     paths = list_pictures(data / "oculus_seabed") + list_pictures(data / "sidescan_effigy")
     frames = [*map(read_picture, paths), *np.load(data / "holoocean/frames.npz")["ImagingSonar"]]
     assert not any(map(fan_in, frames))
+
+
+@given(st.floats(30, 120), st.floats(0.6, 0.95), st.sampled_from([0, 255]), st.booleans())
+def test_a_stream_follows_a_change_of_fan_or_layout_at_once(fov, share, surround, narrower):
+    first = fan_picture(fov, surround=surround)
+    (height, width), second = first.shape, np.full_like(first, surround)
+    small = cv2.resize(first, None, fx=share, fy=share)
+    if narrower:
+        small = fan_picture(share * fov, surround=surround)[:height]
+    left = (width - small.shape[1]) // 2
+    second[: len(small), left : left + small.shape[1]] = small
+    polar = np.random.default_rng(0).integers(256, size=first.shape, dtype=np.uint8)
+    build = PingBuilder()
+    for picture in [polar] * 6 + [first, first, second, first, polar]:
+        seen, alone = build(picture).geometry, PingBuilder()(picture).geometry
+        assert type(seen) is type(alone)
+        assert seen.sector == pytest.approx(alone.sector, rel=0.02, abs=0.01)

@@ -137,3 +137,25 @@ def test_a_frames_best_object_is_not_taught_as_background_at_first():
         for recipe in (AdaptRecipe(), AdaptRecipe(sure=1))
     )
     assert [each[0] for each in labels] == [model.classes.index("tyre") + 1, IGNORED]
+
+
+def test_what_spans_the_beams_at_the_head_is_told_from_an_object():
+    valid = real_frame(tyre_ping().ping).cropper.valid
+    boxes = np.array([(216, 280, 296, 320), (246, 280, 266, 300), (60, 20, 450, 120)], float)
+    assert _at_the_head(boxes, valid).tolist() == [True, False, False]
+
+
+def test_a_doubtful_box_is_background_more_often_the_less_it_scores():
+    valid, rng = np.ones((64, 64), bool), np.random.default_rng(0)
+    rows = [np.r_[9, 9, 30, 30, np.zeros(4), score, 0] for score in (0.1, 0.4, 0.7, 0.9)]
+    kept = [_objects([row] * 200, valid, np.array([0.8]), rng, 0) for row in rows]
+    assert 0 < len(kept[0]) < len(kept[1]) < len(kept[2]) == len(kept[3]) == 200
+    assert [each[0][1] for each in kept] == [IGNORED] * 3 + [1]
+
+
+@pytest.mark.parametrize("count", [3, 8, 9, 17, 100])
+def test_as_many_frames_are_kept_as_were_asked_for(tmp_path, count):
+    np.save(tmp_path / "a.npy", np.arange(count, dtype=np.uint8).repeat(64).reshape(-1, 8, 8))
+    kept = spread_pings([tmp_path / "a.npy"], None, None, 8, lambda ping: int(ping.image[0, 0]))
+    assert len(set(kept)) == min(count, 8)
+    assert np.diff([*kept, count]).max() <= 2 * np.ceil(count / 8)

@@ -25,6 +25,8 @@ _VIEWS = View(proposals=10), View(mirrored=True, proposals=10)
 _SAME_OBJECT_IOU = 0.3
 _BEST, _NEAR_BEST = 0.98, 0.87
 _IN_VIEW = 0.85
+# Of its bar. A box that scores more is never background.
+_DOUBTFUL = 0.65
 # Shares of the fan's length, and of its width there.
 _NEAR_FIELD, _ACROSS = 0.3, 0.55
 
@@ -83,7 +85,7 @@ def _objects(
         x, y = points.astype(int).clip(0, np.subtract(valid.shape[::-1], 1)).T
         # A wall that the fan's edge cuts short can pass for anything.
         sure = row[8] >= bars[index] and valid[y, x].mean() > _IN_VIEW
-        if sure or place < spared or rng.random() < row[8] / bars[index]:
+        if sure or place < spared or rng.random() < row[8] / (_DOUBTFUL * bars[index]):
             objects.append((points, index + 1 if sure else IGNORED))
     return objects
 
