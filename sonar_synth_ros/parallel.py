@@ -1,7 +1,8 @@
-"""How many cores there are to use, and work that is shared among them."""
+"""Using the machine's cores and memory well."""
 
 from __future__ import annotations
 
+import ctypes
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -11,6 +12,7 @@ from typing import TypeVar
 Item = TypeVar("Item")
 Made = TypeVar("Made")
 _USUAL_THREADS = 4
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 def cores() -> int:
@@ -20,6 +22,13 @@ def cores() -> int:
 def thread_count(limit: int = 0) -> int:
     """With no limit, a few."""
     return min(cores(), limit or _USUAL_THREADS)
+
+
+def keep_freed_memory() -> None:
+    """For a program of ours. glibc hands each freed picture back, and the next faults in afresh."""
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_M_MMAP_THRESHOLD, 2**25)
+        mallopt(_M_TRIM_THRESHOLD, 2**28)
 
 
 def in_order(

@@ -90,8 +90,8 @@ class Bench:
         return times
 
     def usual_length(self, size: Size) -> int:
-        """Fewer of larger frames, so that each size takes about as long."""
-        return max(2, round(self.frames * min(1, USUAL_SIZE.pixels / size.pixels)))
+        """Fewer of larger frames."""
+        return max(1, round(self.frames * min(1, USUAL_SIZE.pixels / size.pixels) ** 0.75))
 
     def command(
         self,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from functools import partial
 
 import cv2
@@ -20,37 +21,44 @@ _SIDE, _GUARD, _RANK = 20, 5, 30
 _TURN = 0.08
 
 
-@numba.njit
-def _window_loop(beams: np.ndarray, kind: int, factor: float) -> np.ndarray:
-    mask, cells = np.zeros(beams.shape, np.uint8), np.empty(2 * _SIDE, np.float32)
+@numba.njit(inline="always")
+def _loop(beams: np.ndarray, kind: int, factor: float, side: int, guard: int) -> np.ndarray:
+    mask, cells = np.zeros(beams.shape, np.uint8), np.empty(2 * side, np.float32)
     for beam in range(beams.shape[0]):
-        for cell in range(_SIDE + _GUARD, beams.shape[1] - _SIDE - _GUARD):
+        for cell in range(side + guard, beams.shape[1] - side - guard):
             if kind == 3:
-                cells[:_SIDE] = beams[beam, cell - _GUARD - _SIDE : cell - _GUARD]
-                cells[_SIDE:] = beams[beam, cell + _GUARD + 1 : cell + _GUARD + _SIDE + 1]
-                noise = np.partition(cells, _RANK - 1)[_RANK - 1]
+                cells[:side] = beams[beam, cell - guard - side : cell - guard]
+                cells[side:] = beams[beam, cell + guard + 1 : cell + guard + side + 1]
+                noise = side * np.partition(cells, _RANK - 1)[_RANK - 1]
             else:
                 before = after = np.float32(0)
-                for step in range(_GUARD + 1, _GUARD + _SIDE + 1):
+                for step in range(guard + 1, guard + side + 1):
                     before += beams[beam, cell - step]
                     after += beams[beam, cell + step]
                 least, most = min(before, after), max(before, after)
-                noise = (
-                    (before + after) / 2 if kind == 0 else least if kind == 1 else most
-                ) / _SIDE
-            mask[beam, cell] = beams[beam, cell] > factor * noise
+                noise = (before + after) / 2 if kind == 0 else least if kind == 1 else most
+            mask[beam, cell] = beams[beam, cell] > factor * noise / side
     return mask
 
 
-def window_loop(power: np.ndarray, kind: str) -> Job:
-    """CFAR that takes every window afresh, given memory in the order that suits it."""
+@numba.njit
+def _fixed_loop(beams: np.ndarray, kind: int, factor: float, *_: int) -> np.ndarray:
+    return _loop(beams, kind, factor, _SIDE, _GUARD)
+
+
+def window_loop(power: np.ndarray, kind: str, *, fixed: bool = False) -> Job:
+    """CFAR that takes every window afresh, given memory in the order that suits it.
+
+    sonar-SLAM's takes its window's size as an argument. With `fixed`, it is compiled in.
+    """
     beams, factor = np.ascontiguousarray(power.T), threshold_factor(kind, 2 * _SIDE, 0.1, _RANK)
-    return lambda: _window_loop(beams, CFAR_KINDS.index(kind), factor).T
+    loop = _fixed_loop if fixed else _loop
+    return lambda: loop(beams, CFAR_KINDS.index(kind), factor, _SIDE, _GUARD).T
 
 
 def _fan(bench: Bench, size: Size) -> None:
     image, geometry = next(samples.pings(size)).image, samples.polar_geometry(size)
-    ours = partial(draw_fan, image, geometry, size.bins)
+    ours = partial(draw_fan, image, geometry, math.isqrt(size.pixels))
     fan = ours()[1]
     scale = geometry.sector[1] / fan.outer
     x, y = fan.to_plane(*pixel_centres(fan.shape))
@@ -64,5 +72,7 @@ def run(bench: Bench) -> None:
         power = next(samples.pings(size)).image.astype(np.float32) ** 2
         for kind in CFAR_KINDS:
             loop = {"a compiled per-window loop": window_loop(power, kind)}
-            bench.compare(f"CFAR {kind}", size, partial(Cfar(kind).detect, power), loop, turn=_TURN)
+            floor = None if kind == "os" else window_loop(power, kind, fixed=True)
+            ours = partial(Cfar(kind).detect, power)
+            bench.compare(f"CFAR {kind}", size, ours, loop, floor=floor, turn=_TURN)
         _fan(bench, size)

@@ -44,7 +44,8 @@ def round_trips(
         found = _fed(bench, program, size, given, count=max(5, bench.usual_length(size)))
         took, note = statistics.median(found["delays"]), f"{found['megabytes']:.0f} MB"
         name = ", ".join(filter(None, (program, kind)))
-        bench.table.add(Row(name, "node", size, took, baselines[size], note=note))
+        echo = statistics.median(_fed(bench, "echo", size, {}, count=20)["delays"])
+        bench.table.add(Row(name, "node", size, took, baselines[size], echo, note=note))
 
 
 def periods(bench: Bench, baselines: Baselines) -> None:

@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 # Timing noise, and what a frame loses by leaving the processor's cache.
 _SLACK = 1.25
+# Two timings of one job differ by as much.
+_LEVEL = 1.05
 
 
 class Size(NamedTuple):
@@ -32,7 +34,7 @@ class Row:
     """For one frame."""
     baselines: dict[str, float]
     floor_ms: float | None = None
-    """The library call that we build on, alone. It does less, so it is no baseline."""
+    """Of something that does only a part of the job, so is no baseline."""
     runs: dict[int, tuple[float, float]] = field(default_factory=dict)
     """By its number of frames, a command's seconds and peak megabytes."""
     note: str = ""
@@ -59,7 +61,7 @@ class Table:
     def slower(self) -> Iterator[str]:
         for row in self.rows:
             for name, ms in row.baselines.items():
-                if row.ms > ms:
+                if row.ms > _LEVEL * ms:
                     yield f"{row.name}: {ms / row.ms:.2f}x {name}"
 
     def steeper(self) -> Iterator[str]:

@@ -20,6 +20,8 @@ from . import peers, samples
 from .bench import USUAL_SIZE, Bench, Job
 
 _PINGS = 8
+# The batch of the baselines, which take seconds a picture.
+_FEW = 2
 
 
 def _steps(task: Task, count: int) -> Job:
@@ -38,8 +40,8 @@ def _detector(bench: Bench, machine: Machine) -> None:
     block = min(24, bench.frames)
     ours = _steps(DetectorTask(recipe, machine, network, data), block)
     torch.set_num_threads(cores())
-    stock = bench.milliseconds({"": peers.stock_training_step(recipe.batch, recipe.crop)})[""]
-    times = {"stock MobileNet FPN": stock / recipe.batch}
+    stock = bench.milliseconds({"": peers.stock_training_step(_FEW, recipe.crop)})[""]
+    times = {"stock MobileNet FPN": stock / _FEW}
     bench.compare("train detector", None, ours, {}, each=block * recipe.batch, known=times)
 
     (settings := bench.folder / "recipe.yaml").write_text("test_scenes: 0\nfinishing_share: 0")
@@ -60,10 +62,11 @@ def _style(
 ) -> None:
     frames = samples.write_array(bench.folder / f"{kind}.npy", USUAL_SIZE)
     light = recipe(styles={"any": (str(frames),)}, pings=_PINGS)
-    # Three steps are one cycle of a StyleBank's two branches.
-    ours, paper = (_steps(make(each), 3) for each in (light, light.changed(preset="paper")))
-    baselines = {"the paper's network": paper}
-    times = bench.compare(f"train {kind}", None, ours, baselines, each=3 * light.batch)
+    cycle = light.style_steps + 1 if isinstance(light, StyleBankRecipe) else 1
+    paper = _steps(make(light.changed(preset="paper", batch=_FEW)), cycle)
+    times = {"the paper's network": bench.milliseconds({"": paper})[""] / cycle / _FEW}
+    ours = _steps(make(light), cycle)
+    bench.compare(f"train {kind}", None, ours, {}, each=cycle * light.batch, known=times)
     (settings := bench.folder / "recipe.yaml").write_text(f"pings: {_PINGS}")
 
     def words(steps: int) -> list[object]:

@@ -6,11 +6,14 @@ import importlib
 from collections.abc import Sequence
 
 from ..entry import guarded
+from ..parallel import keep_freed_memory
 from .parser import build_parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(argv)
+    if args.verb != "bench":  # It times Python as a user's own program would run it.
+        keep_freed_memory()
     return guarded(
         "sonar-synth", lambda: importlib.import_module(f".{args.verb}", __name__).run(args)
     )

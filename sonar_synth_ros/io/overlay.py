@@ -28,7 +28,9 @@ _CLASS_COLOURS = {
     "boat": (255, 150, 190),
 }
 _COLOURS = list(_CLASS_COLOURS.values())
-_AMBER = np.clip(np.arange(256)[:, None, None] * (1.3, 1.05, 1.45) - (110, 8, 0), 0, 255)
+_AMBER = np.clip(np.arange(256)[:, None, None] * (1.3, 1.05, 1.45) - (110, 8, 0), 0, 255).astype(
+    np.uint8
+)
 _FAN_RADIUS = 480
 _THUMBNAIL_SPAN = 2
 
@@ -41,7 +43,7 @@ def _perimeter(box: Box) -> tuple[np.ndarray, np.ndarray]:
 
 
 def in_amber(grey: np.ndarray) -> np.ndarray:
-    return cv2.applyColorMap(grey, _AMBER.astype(np.uint8))
+    return cv2.applyColorMap(grey, _AMBER)
 
 
 def label_colour(label: str) -> Colour:
@@ -95,7 +97,7 @@ def draw_thumbnail(ping: Ping, detection: Detection, size: int) -> np.ndarray:
     unit = _THUMBNAIL_SPAN * max(np.ptp(xs), np.ptp(ys)) / size
     across, down = (centres - size / 2 for centres in pixel_centres((size, size)))
     px, py = geometry.from_plane(*np.broadcast_arrays(x + across * unit, y - down * unit))
-    picture = in_amber(Warp(px, py, geometry.covers(px, py))(ping.scaled))
+    picture = in_amber(Warp(geometry, px, py)(ping.scaled))
     outline = (np.c_[xs - x, y - ys] / unit + size / 2).round().astype(np.int32)
     return cv2.polylines(picture, [outline], True, label_colour(detection.label), 1, cv2.LINE_AA)
 

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -28,8 +29,17 @@ _ANSWERS = {
     "detector_node": {"detections": DETECTIONS, "cfar_mask": IMAGE},
     "style_node": {"styled": IMAGE},
     "simulator_node": {"image": IMAGE},
+    "echo": {"echo": IMAGE},
 }
 _PATIENCE = 120
+# What DDS alone costs: a node that sends each picture back.
+_ECHO = """
+import rclpy, sensor_msgs.msg
+rclpy.init()
+node, kind = rclpy.create_node("echo"), sensor_msgs.msg.Image
+node.create_subscription(kind, "image", node.create_publisher(kind, "echo", 5).publish, 5, raw=True)
+rclpy.spin(node)
+"""
 _START = "import sys; from sonar_synth_ros import nodes; sys.exit(nodes.{}_main())"
 
 
@@ -129,13 +139,17 @@ def _run() -> None:
         word for pair in request["parameters"].items() for word in ("-p", "{}:={}".format(*pair))
     ]
     flags += "-r", f"__ns:={probe.node.get_namespace()}"
-    start = _START.format(request["program"].removesuffix("_node"))
+    program = request["program"]
+    start = _ECHO if program == "echo" else _START.format(program.removesuffix("_node"))
     command = [sys.executable, "-c", start, "--ros-args", *flags]
     with subprocess.Popen(command, env=environment, stdout=sys.stderr) as node:
         try:
             print(json.dumps(_measure(probe, node, request)))
         finally:
             node.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                node.wait(3)
+            node.kill()
             probe.node.destroy_node()
             rclpy.try_shutdown()
 

@@ -19,6 +19,7 @@ from rclpy.timer import Timer
 from ..errors import SonarError
 from ..names import nearest
 from ..options import Options
+from ..parallel import keep_freed_memory
 
 Chosen = TypeVar("Chosen", bound=Options)
 
@@ -82,6 +83,7 @@ def spin(make_node: Callable[[], SonarNode]) -> None:
     stops: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda number, _: stops.append(number))
+    keep_freed_memory()
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
         node = make_node()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ctypes
 import multiprocessing
 import signal
 from collections.abc import Callable, Iterator
@@ -13,12 +12,11 @@ from typing import Any
 import cv2
 from threadpoolctl import threadpool_limits
 
-from ..parallel import in_order
+from ..parallel import in_order, keep_freed_memory
 from .simulator import SimulatedPing, Simulator
 
 Finish = Callable[[int, SimulatedPing], Any]
 _CHUNK = 4
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _job: tuple[Simulator, tuple[int, ...], Finish]
 
 
@@ -34,9 +32,7 @@ def work_alone(*_: object) -> None:
     """Sets up a process that has one core to itself. Each of these makes simulation much faster."""
     cv2.setNumThreads(0)
     threadpool_limits(1, "blas")
-    # Or glibc hands every freed picture back to the kernel, and the next one faults in afresh.
-    for setting, size in ((_M_MMAP_THRESHOLD, 2**25), (_M_TRIM_THRESHOLD, 2**28)):
-        ctypes.CDLL(None).mallopt(setting, size)
+    keep_freed_memory()
 
 
 def _start(*job: Any) -> None:

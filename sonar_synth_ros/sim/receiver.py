@@ -148,17 +148,25 @@ class Receiver:
         power[rng.integers(bins, size=motes), rng.integers(beams, size=motes)] += (
             self.noise + float(power[::8, ::8].mean()) / 4
         ) * rng.lognormal(3, 1, motes)
-        power = self.spread(power) + self.noise_floor
+        # In place from here on, since fresh pages cost more than the arithmetic.
+        level = self.spread(power)
+        level += self.noise_floor
+        np.log(np.maximum(level, 1e-9, out=level), out=level)
 
         coarse = round(bins / self.speckle_size[1]), round(beams / self.speckle_size[0])
         speckle = cv2.resize(rng.standard_exponential(coarse, np.float32), (beams, bins))
-        level = np.log(np.maximum(power, 1e-9)) + self.speckle * np.log(speckle + 1e-6)
+        speckle += 1e-6
+        cv2.scaleAdd(np.log(speckle, out=speckle), self.speckle, level, level)
         ranked = np.sort(level[::3, ::3], axis=None)
         peak = float(ranked[int(0.999 * ranked.size)])
         if self.dynamic_range_db is None:
-            shown = np.exp((level - peak) * self.gamma)
+            level -= peak
+            level *= self.gamma
+            shown = np.exp(level, out=level)
         else:
             # The threshold stays under the median, as an operator would set it.
             span = max(self.dynamic_range_db / 4.343, 1.1 * (peak - ranked[ranked.size // 2]))
-            shown = np.maximum((level - peak) / float(span) + 1, 1e-6) ** self.gamma
+            level -= peak - float(span)
+            level /= float(span)
+            shown = cv2.pow(np.maximum(level, 1e-6, out=level), self.gamma, level)
         return cv2.convertScaleAbs(shown, alpha=255 * self.brightness)

@@ -5,7 +5,9 @@ from __future__ import annotations
 import copy
 import itertools
 import math
+from collections import deque
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,6 +16,7 @@ from numpy.random import Generator
 
 from ..errors import SonarError
 from ..names import unknown_name
+from ..parallel import thread_count
 from ..sonar import Annotation, Ping
 from ..sonar.ping import base_ping
 from .camera import Camera, DepthFrame
@@ -119,15 +122,24 @@ class Simulator:
         scene = Scene(replace(floor, reflectivity=max(floor.reflectivity, 0.05)))
         receiver = Receiver.random(rng, sensor.bins, sensor.beams)
         stocked = -sensor.length
-        for travelled in itertools.count(0.0, step):
-            # New objects are placed beyond the last bin, so none appears in mid-picture.
-            stocked = max(stocked, travelled - sensor.length)
-            while stocked < travelled + sensor.window[1]:
-                stocked += sensor.length
-                view = sensor.advanced(stocked)
-                scene.populate(rng, view, self.config, self.targets, self._draw_target(rng))
-            scene.bodies = [
-                body for body in scene.bodies if body.centre[0] + body.radius > travelled
-            ]
-            here = sensor.advanced(travelled)
-            yield record(rng, hear(scene, here), here, receiver)
+        ahead: deque[tuple[Future[Echoes], Sensor]] = deque()
+        with ThreadPoolExecutor(threads := thread_count()) as pool:
+            for travelled in itertools.count(0.0, step):
+                # New objects are placed beyond the last bin, so none appears in mid-picture.
+                stocked, reach = (
+                    max(stocked, travelled - sensor.length),
+                    travelled + sensor.window[1],
+                )
+                # Placing and recording share `rng`, so they keep their order for any threads.
+                while ahead and (len(ahead) > threads or stocked < reach):
+                    echoes, there = ahead.popleft()
+                    yield record(rng, echoes.result(), there, receiver)
+                while stocked < reach:
+                    stocked += sensor.length
+                    view = sensor.advanced(stocked)
+                    scene.populate(rng, view, self.config, self.targets, self._draw_target(rng))
+                scene.bodies = [
+                    body for body in scene.bodies if body.centre[0] + body.radius > travelled
+                ]
+                here = sensor.advanced(travelled)
+                ahead.append((pool.submit(hear, Scene(scene.floor, [*scene.bodies]), here), here))

@@ -46,8 +46,7 @@ class Canvas:
 
     @cached_property
     def _warp(self) -> Warp:
-        px, py = self.to_input(*pixel_centres(self.shape))
-        return Warp(px, py, self.geometry.covers(px, py))
+        return Warp(self.geometry, *self.to_input(*pixel_centres(self.shape)))
 
     @property
     def valid(self) -> np.ndarray:

@@ -45,7 +45,7 @@ def threshold_factor(kind: str, cells: int, false_alarm_rate: float, rank: int =
 
 def _strips(cells: np.ndarray) -> list[np.ndarray]:
     """Of whole beams, whose floats stay in the cache and need no fresh pages."""
-    width = max(_STRIP // len(cells), 32)
+    width = 64 * max(_STRIP // len(cells) // 64, 1)
     return [cells[:, first : first + width] for first in range(0, cells.shape[1], width)]
 
 

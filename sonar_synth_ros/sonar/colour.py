@@ -47,6 +47,8 @@ def rainbow_levels(pixels: np.ndarray) -> np.ndarray | None:
     """An 8-bit BGR picture's levels, or None if its palette is no rainbow."""
     step = max(1, math.isqrt(pixels.shape[0] * pixels.shape[1] // _SAMPLES))
     sample = pixels[::step, ::step].reshape(-1, 3)
+    if cv2.absdiff(sample[:, 0], sample[:, 2]).max() <= _GREY:
+        return None
     chroma = np.ptp(sample, axis=1)
     coloured = sample[chroma > _MIN_CHROMA]
     # A rainbow is vivid throughout. A heat palette shares its reds and yellows, but has no blue.

@@ -10,28 +10,30 @@ import numpy as np
 
 from .geometry import FanGeometry, Geometry, PolarGeometry, pixel_centres
 
+_NOWHERE = -9
+
 
 class Warp:
-    """A reusable resampling: each output pixel shows the input at (px, py), or 0 if not valid."""
+    """A reusable resampling: each output pixel shows the source at (px, py), or else 0."""
 
-    def __init__(self, px: np.ndarray, py: np.ndarray, valid: np.ndarray) -> None:
-        self.valid = valid
-        # OpenCV takes twice as long over a point outside the input.
-        self._x, self._y = (np.where(valid, p - 0.5, 0).astype(np.float32) for p in (px, py))
-        self._keep = valid.astype(np.uint8)
+    def __init__(self, source: Geometry, px: np.ndarray, py: np.ndarray) -> None:
+        self.valid = source.covers(px, py)
+        self._x, self._y = (
+            np.where(self.valid, (p - 0.5).clip(0, side - 1), _NOWHERE).astype(np.float32)
+            for p, side in zip((px, py), source.shape[::-1], strict=True)
+        )
 
     def __call__(self, image: np.ndarray, *, nearest: bool = False) -> np.ndarray:
-        method = cv2.INTER_NEAREST if nearest else cv2.INTER_LINEAR
-        warped = cv2.remap(image, self._x, self._y, method, borderMode=cv2.BORDER_REPLICATE)
-        return cv2.copyTo(warped, self._keep, np.zeros_like(warped))
+        return cv2.remap(
+            image, self._x, self._y, cv2.INTER_NEAREST if nearest else cv2.INTER_LINEAR
+        )
 
 
 @lru_cache(maxsize=4)
 def _warp(source: Geometry, target: Geometry, scale: float) -> Warp:
     """`scale` is the source's plane units for one of the target's."""
     x, y = target.to_plane(*pixel_centres(target.shape))
-    px, py = source.from_plane(x * scale, y * scale)
-    return Warp(px, py, source.covers(px, py))
+    return Warp(source, *source.from_plane(x * scale, y * scale))
 
 
 @lru_cache(maxsize=4)
@@ -58,10 +60,8 @@ def from_polar(polar: np.ndarray, geometry: Geometry, *, nearest: bool = False) 
     return np.ascontiguousarray(polar if geometry.range_runs_down else polar.T)
 
 
-def draw_fan(
-    image: np.ndarray, geometry: PolarGeometry, radius: int = 512
-) -> tuple[np.ndarray, FanGeometry]:
-    """A polar picture as a fan of `radius` pixels with its apex at the bottom."""
+@lru_cache(maxsize=4)
+def _rolled_up(geometry: PolarGeometry, radius: int) -> tuple[Warp, FanGeometry]:
     inner, outer, first, last = geometry.sector
     half = max(abs(first), abs(last))
     hole = radius * inner / outer
@@ -69,4 +69,12 @@ def draw_fan(
     height = math.ceil(radius - (hole if half < math.pi / 2 else radius) * math.cos(half))
     window = (inner, outer) if geometry.knows_range else None
     fan = FanGeometry((height, width), "bottom", (width / 2, radius), hole, radius, half, window)
-    return _warp(geometry, fan, outer / radius)(image), fan
+    return _warp(geometry, fan, outer / radius), fan
+
+
+def draw_fan(
+    image: np.ndarray, geometry: PolarGeometry, radius: int = 512
+) -> tuple[np.ndarray, FanGeometry]:
+    """A polar picture as a fan of `radius` pixels with its apex at the bottom."""
+    warp, fan = _rolled_up(geometry, radius)
+    return warp(image), fan

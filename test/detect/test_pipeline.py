@@ -2,6 +2,7 @@ import json
 import shutil
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 from support import GEOMETRY, assert_imports_nothing_heavy, tyre_ping
@@ -13,7 +14,7 @@ from sonar_synth_ros.evaluation.scoring import LOWEST_SCORE, Outcome, class_scor
 from sonar_synth_ros.io.labelled import read_labelled
 from sonar_synth_ros.io.pictures import read_picture
 from sonar_synth_ros.options import DetectOptions
-from sonar_synth_ros.sonar import Annotation, draw_fan
+from sonar_synth_ros.sonar import Annotation, Ping, draw_fan
 
 TURNS = {
     "top": lambda x: x,

@@ -18,11 +18,12 @@ from sonar_synth_ros.detect.weights import load_network
 from sonar_synth_ros.io.pictures import write_png
 from sonar_synth_ros.sim import SimConfig, Simulator
 from sonar_synth_ros.sonar import Canvas, PingBuilder, draw_fan
-from sonar_synth_ros.training.adapt.guesses import with_guesses
+from sonar_synth_ros.training.adapt.guesses import _at_the_head, _objects, with_guesses
 from sonar_synth_ros.training.adapt.recipe import AdaptRecipe
 from sonar_synth_ros.training.adapt.recorded import RealFrame
 from sonar_synth_ros.training.adapt.sources import Lookalikes
 from sonar_synth_ros.training.augment import Cropper
+from sonar_synth_ros.training.real_pings import spread_pings
 
 SMALL = {
     "steps": 8,
