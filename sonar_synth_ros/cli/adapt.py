@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from argparse import Namespace
 from functools import partial
 
@@ -44,7 +45,8 @@ def _recipe(args: Namespace) -> AdaptRecipe:
 def _adapt(adaptation: Adaptation, device: str, workers: int | None, save_seconds: int) -> None:
     if model := adaptation.run(Machine.choose(device, workers, save_seconds)):
         print(f"wrote {model.folder}, which finds {', '.join(model.classes)}. Fly it with")
-        print(f"  ros2 launch sonar_synth_ros detect.launch.py model:={model.folder.resolve()}")
+        folder = shlex.quote(str(model.folder.resolve()))
+        print(f"  ros2 launch sonar_synth_ros detect.launch.py model:={folder}")
 
 
 def run(args: Namespace) -> None:

@@ -154,7 +154,9 @@ class Receiver:
         np.log(np.maximum(level, 1e-9, out=level), out=level)
 
         coarse = round(bins / self.speckle_size[1]), round(beams / self.speckle_size[0])
-        speckle = cv2.resize(rng.standard_exponential(coarse, np.float32), (beams, bins))
+        speckle: np.ndarray = cv2.resize(
+            rng.standard_exponential(coarse, np.float32), (beams, bins)
+        )
         speckle += 1e-6
         cv2.scaleAdd(np.log(speckle, out=speckle), self.speckle, level, level)
         ranked = np.sort(level[::3, ::3], axis=None)

@@ -33,7 +33,7 @@ SMALL = {"steps": 2, "batch": 2, "pings": 4}
 SMALL_DETECTOR = {"finishing_batch": 2, "test_scenes": 2, "int8": False, "canvas": [128, 192]}
 SMALL_BENCH = "--sizes", "64x32", "--frames", "2", "--rounds", "1"
 READY = {
-    "detect.launch.py": r"model \S+ finds",
+    "detect.launch.py": "model .+ finds",
     "stylize.launch.py": r"style \S+, on",
     "simulate.launch.py": "/sonar/ground_truth",
     "holoocean.launch.py": "/sonar/ping",
