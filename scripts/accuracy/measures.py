@@ -19,8 +19,8 @@ from sonar_synth_ros.options import DetectOptions, GeometryOptions
 from sonar_synth_ros.parallel import cores
 from sonar_synth_ros.sim import SimConfig, SimulatedPing, Simulator
 from sonar_synth_ros.sim.batch import Stream, simulated_pings
-from sonar_synth_ros.sonar import Annotation, Detection, PingBuilder
-from sonar_synth_ros.sonar.annotation import box_iou
+from sonar_synth_ros.sonar import Annotation, PingBuilder
+from sonar_synth_ros.sonar.annotation import box_iou, grouped
 
 THRESHOLD = DetectOptions.min_score
 CYLINDERS = dict.fromkeys(("bottle", "can", "shampoo-bottle", "standing-bottle"), "cylinder")
@@ -73,12 +73,9 @@ EFFIGY = RealSet(
 
 def renamed(outcome: Outcome, renames: Mapping[str, str]) -> Outcome:
     """With the detections' classes merged. Of boxes that then overlap, the best stays."""
-    kept: list[Detection] = []
-    for found in outcome.detections:
-        label = class_name(found.label, renames)
-        if all(other.label != label or box_iou(found.box, other.box) < 0.5 for other in kept):
-            kept.append(replace(found, label=label))
-    return Outcome(kept, outcome.truth)
+    found = (replace(each, label=class_name(each.label, renames)) for each in outcome.detections)
+    groups = grouped(found, lambda a, b: a.label == b.label and box_iou(a.box, b.box) >= 0.5)
+    return Outcome([best for best, *_ in groups], outcome.truth)
 
 
 def precisions(outcomes: Sequence[Outcome], classes: Sequence[str], iou: float) -> list[float]:

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from ..documents import MAX_DATA, read_bytes
 from ..errors import SonarError
@@ -131,7 +132,16 @@ def open_recording(source: Path, options: GeometryOptions, topic: str | None = N
 
 
 def read_frames(
-    source: str | Path, options: GeometryOptions | None = None, topic: str | None = None
+    source: str | Path,
+    options: GeometryOptions | None = None,
+    topic: str | None = None,
+    **keywords: Any,
 ) -> Iterator[Frame]:
-    """In order. `topic` is a bag's topic, or an array's name in a `.npz` file."""
-    return open_recording(Path(source).expanduser(), options or GeometryOptions(), topic).frames
+    """In order. `topic` is a bag's topic, or an array's name in a `.npz` file.
+
+    Bare pictures take their geometry from the options, whole or by keyword.
+    """
+    if options and keywords:
+        raise TypeError("give options or keywords, not both")
+    options = options or GeometryOptions.of(keywords)
+    return open_recording(Path(source).expanduser(), options, topic).frames

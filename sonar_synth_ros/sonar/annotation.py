@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import TypeVar
 
 import cv2
 import numpy as np
 
 Box = tuple[float, float, float, float]
+Item = TypeVar("Item")
 
 
 def box_area(box: Box) -> float:
@@ -21,6 +24,17 @@ def shared_area(a: Box, b: Box) -> float:
 def box_iou(a: Box, b: Box) -> float:
     shared = shared_area(a, b)
     return shared / (box_area(a) + (box_area(b) - shared))
+
+
+def grouped(best_first: Iterable[Item], is_same: Callable[[Item, Item], bool]) -> list[list[Item]]:
+    """Sightings of one object, each under the best one that it is the same as."""
+    groups: list[list[Item]] = []
+    for item in best_first:
+        if group := next((group for group in groups if is_same(item, group[0])), None):
+            group.append(item)
+        else:
+            groups.append([item])
+    return groups
 
 
 @dataclass(frozen=True, eq=False)

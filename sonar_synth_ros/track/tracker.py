@@ -12,7 +12,7 @@ import numpy as np
 
 from ..options import TrackOptions
 from ..sonar import Detection, Ping
-from ..sonar.annotation import box_area, shared_area
+from ..sonar.annotation import box_area, grouped, shared_area
 from .contacts import USUAL_APERTURE, Contact, Viewpoint, contacts_of, is_metric
 from .tracks import Space, Track
 
@@ -53,17 +53,12 @@ class Tracked:
 
 def _objects(detections: Sequence[Detection]) -> list[list[int]]:
     """Indices, grouped under the best one: an object may be read as several classes."""
-    groups: list[list[int]] = []
-    for index in sorted(range(len(detections)), key=lambda index: -detections[index].score):
-        box = detections[index].box
-        for group in groups:
-            best = detections[group[0]].box
-            if shared_area(box, best) > _SAME_OBJECT * max(box_area(box), box_area(best)):
-                group.append(index)
-                break
-        else:
-            groups.append([index])
-    return groups
+
+    def is_same(first: int, second: int) -> bool:
+        boxes = detections[first].box, detections[second].box
+        return shared_area(*boxes) > _SAME_OBJECT * max(map(box_area, boxes))
+
+    return grouped(sorted(range(len(detections)), key=lambda n: -detections[n].score), is_same)
 
 
 class Tracker:

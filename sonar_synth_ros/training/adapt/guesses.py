@@ -14,7 +14,7 @@ from tqdm import tqdm
 from ...detect.losses import IGNORED
 from ...detect.network import FasterRcnn, View
 from ...detect.outlines import points_of
-from ...sonar.annotation import box_iou
+from ...sonar.annotation import box_iou, grouped
 from .. import team
 from ..augment import Object
 from .recipe import AdaptRecipe
@@ -64,12 +64,9 @@ def _bars(found: np.ndarray, recipe: AdaptRecipe) -> np.ndarray:
 
 def _distinct(rows: np.ndarray, lowest: float) -> list[np.ndarray]:
     """Best first."""
-    kept: list[np.ndarray] = []
-    for row in rows[np.argsort(-rows[:, 8])]:
-        free = all(box_iou(tuple(row[:4]), tuple(other[:4])) < _SAME_OBJECT_IOU for other in kept)
-        if row[8] >= lowest and free:
-            kept.append(row)
-    return kept
+    ranked = (row for row in rows[np.argsort(-rows[:, 8])] if row[8] >= lowest)
+    groups = grouped(ranked, lambda a, b: box_iou(tuple(a[:4]), tuple(b[:4])) >= _SAME_OBJECT_IOU)
+    return [best for best, *_ in groups]
 
 
 def _objects(

@@ -13,6 +13,9 @@ class AdaptRecipe(DetectorRecipe):
 
     start_from: str = "fast"
     steps: int = Field(600, ge=1)
+    style: None = None
+    pings: None = None
+    """It simulates afresh, with the recording's own look."""
     recordings: tuple[str, ...] = ()
     topic: str | None = None
     geometry: Geometry = Field(default_factory=dict)
