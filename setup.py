@@ -9,6 +9,7 @@ TRAIN = [
     "onnx",
     "onnxscript",
     "safetensors",
+    "setuptools<80",  # torch would bring a later one, which breaks colcon's --symlink-install.
     "timm",
     "torch>=2.9",
     "torchvision",
