@@ -69,7 +69,7 @@ def _damaged(message: Any, rng: np.random.Generator) -> bytes:
     elif fault == 2:
         message.image.dtype = 99
     elif fault == 3:
-        message.beam_directions = []
+        message.beam_directions, message.direction_count = [], 0
     data = serialize(PROJECTED, message)
     return data[: rng.integers(8, len(data) - 1000)] if fault == 4 else data
 
