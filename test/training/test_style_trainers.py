@@ -15,7 +15,7 @@ from sonar_synth_ros.io.pictures import write_png
 from sonar_synth_ros.style import StyleModel, Stylist
 from sonar_synth_ros.training import loop
 from sonar_synth_ros.training.pictures import centred_crops, with_cfar
-from sonar_synth_ros.training.refiner import _RefinerTask
+from sonar_synth_ros.training.refiner import RefinerTask
 from sonar_synth_ros.training.segmenter import train_segmenter
 from sonar_synth_ros.training.style_recipes import RefinerRecipe, SegmenterRecipe, StyleBankRecipe
 
@@ -86,16 +86,16 @@ def test_a_refiner_styles_simulation_and_a_detectors_training(train, cli, frames
 def test_a_refiner_resumes_to_the_same_weights(frames, tmp_path, method):
     recipe = RefinerRecipe(**SMALL, method=method, styles={"a": [str(frames)]}, content=str(frames))
 
-    class CutOff(_RefinerTask):
+    class CutOff(RefinerTask):
         def batches(self, first_step):
             yield from (self._batch(step, 1) for step in range(2))
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
         loop.train(CutOff(recipe, CPU), recipe, tmp_path / "cut", save_seconds=0)
-    first = _RefinerTask(recipe, CPU).network.state_dict()
+    first = RefinerTask(recipe, CPU).network.state_dict()
     for name in ("cut", "whole"):
-        loop.train(_RefinerTask(recipe, CPU), recipe, tmp_path / name, 60)
+        loop.train(RefinerTask(recipe, CPU), recipe, tmp_path / name, 60)
     cut, whole = (load_file(tmp_path / name / loop.CHECKPOINT) for name in ("cut", "whole"))
     assert all(torch.equal(cut[name], whole[name]) for name in whole)
     assert not any(torch.equal(value, whole[f"network/{name}"]) for name, value in first.items())
