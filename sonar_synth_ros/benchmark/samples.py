@@ -16,6 +16,7 @@ from ..io.aris import ARIS_MAGIC
 from ..io.bags import new_bag
 from ..io.definitions import PROJECTED
 from ..io.messages import Outgoing, header_message, projected_message
+from ..io.recording import USUAL_PERIOD
 from ..options import SimulatorNodeOptions
 from ..sim import SimulatedPing
 from ..sim.survey import survey
@@ -23,7 +24,6 @@ from ..sonar import Ping, PolarGeometry
 from .table import Size
 
 GEOMETRY: dict[str, Any] = {"fov": 130, "range_min": 0.5, "range_max": 10}
-PERIOD = 10**8
 DISTINCT = 12
 
 
@@ -53,8 +53,8 @@ def hundredths(size: Size) -> np.ndarray:
 def write_bag(folder: Path, size: Size, count: int, storage: str = "mcap") -> Path:
     with new_bag(folder, storage) as write:
         for index, ping in enumerate(pings(size, count), 1):
-            message = projected_message(header_message(index * PERIOD, "sonar"), ping)
-            write(index * PERIOD, Outgoing("ping", PROJECTED, message))
+            message = projected_message(header_message(index * USUAL_PERIOD, "sonar"), ping)
+            write(index * USUAL_PERIOD, Outgoing("ping", PROJECTED, message))
     return folder
 
 
@@ -70,7 +70,7 @@ def write_array(path: Path, size: Size, count: int = DISTINCT) -> Path:
     return path
 
 
-def write_video(path: Path, size: Size, count: int = DISTINCT) -> Path:
+def write_video(path: Path, size: Size, count: int) -> Path:
     writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"mp4v"), 10, size[::-1])
     for ping in pings(size, count):
         writer.write(cv2.cvtColor(ping.image, cv2.COLOR_GRAY2BGR))
@@ -78,7 +78,7 @@ def write_video(path: Path, size: Size, count: int = DISTINCT) -> Path:
     return path
 
 
-def write_oculus(path: Path, size: Size, count: int = DISTINCT) -> Path:
+def write_oculus(path: Path, size: Size, count: int) -> Path:
     """Captured packets: simple ping results, of version 1."""
     start = 122 + 2 * size.beams
     head = struct.pack("<2s4xHHI2x81x", b"SO", 0x23, 1, start + size.pixels - 16)
@@ -88,7 +88,7 @@ def write_oculus(path: Path, size: Size, count: int = DISTINCT) -> Path:
     return path
 
 
-def write_aris(path: Path, size: Size, count: int = DISTINCT) -> Path:
+def write_aris(path: Path, size: Size, count: int) -> Path:
     """Of 128 beams, the most that an ARIS has."""
     fields = 10**8, ARIS_MAGIC, 9, 10, 1500, size.bins, 2000, 0, 1
     head = struct.pack("<4xQ4s420xI12xI8xfI4xII32xI", *fields).ljust(1024, b"\0")
