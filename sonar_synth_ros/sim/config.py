@@ -8,6 +8,7 @@ from pydantic import Field, field_validator, model_validator
 
 from ..names import unknown_name
 from ..settings import Settings
+from ..sonar import OBJECT
 from .shapes import SHAPES
 
 Count = Annotated[int, Field(ge=0, le=40)]
@@ -26,16 +27,24 @@ class SimConfig(Settings):
     clutter_per_scene: tuple[Count, Count] = (0, 9)
     clutter: dict[str, Annotated[float, Field(ge=0)]] = Field(default_factory=dict)
     """How often a built-in shape is clutter, where not as usual: a rock's is 4."""
+    label_clutter: bool = False
+    """Whether clutter and strays are labelled, as `object`."""
     strays_per_scene: tuple[Count, Count] = (0, 2)
     target_span: tuple[Span, Span] = (0.08, 0.45)
     """Unless the range is fixed, it is chosen so that a target is this share of it."""
     spans: dict[str, tuple[Span, Span]] = Field(default_factory=dict)
-    """By class, in place of `target_span`."""
+    """By built-in shape or else by class, in place of `target_span`."""
     any_size: bool = False
     """Resize a scene's further targets to suit its range, so that every class meets every other."""
     side_scan_share: Share = 0.0
     """Of scenes, drawn as side-scan tiles."""
     empty_share: Share = 0.08
+    sparse_share: Share = 0.0
+    """Of scenes: one or two targets, and no clutter."""
+    open_water_share: Share = 0.1
+    """Of scenes: little or no floor shows, and the targets hang in the water."""
+    rubble_share: Share = 0.08
+    """Of scenes: a field of stones lies on the floor."""
     mid_water_share: Share = 0.2
     faint_share: Share = 0.0
     """Of targets, as at the edge of the vertical beam."""
@@ -65,6 +74,10 @@ class SimConfig(Settings):
             if low > high:
                 raise ValueError(f"the pair [{low}, {high}] must not fall")
         return self
+
+    @property
+    def clutter_label(self) -> str | None:
+        return OBJECT if self.label_clutter else None
 
     def sized_like(self, shape: tuple[int, int] | None) -> SimConfig:
         """With these range bins and beams, where it leaves them open."""

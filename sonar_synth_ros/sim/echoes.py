@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -12,6 +13,7 @@ from ..sonar import Annotation
 from . import raster
 from .mesh import Mesh, cuboid
 from .receiver import Receiver
+from .salience import acoustic_salience
 from .scene import Scene
 from .sensor import Sensor
 
@@ -20,28 +22,46 @@ _MIN_VISIBILITY = 0.5
 _CELLS_TO_SHOW = 600
 
 
+def lead_over_noise(own: float, cells: int | np.integer) -> float:
+    """Speckle averages out over many cells, so a small target must be louder to show."""
+    return own / max(1, math.sqrt(_CELLS_TO_SHOW / cells))
+
+
 @dataclass(frozen=True, eq=False)
 class Echoes:
-    power: np.ndarray
-    """Range bins by beams."""
+    """Every picture is range bins by beams."""
+
+    bodies: np.ndarray
+    """The power of targets, clutter and walls."""
+    background: np.ndarray
+    """The power of the floor and of multipath."""
     targets: list[tuple[Annotation, float]]
-    """Each target in view, and by how much its mean power passes half of what overlays it."""
+    """Each target in view, and by how much its mean power passes half of other bodies' there."""
     foreground: np.ndarray
     """The cells in which any body echoes."""
     shade: np.ndarray
     """The share of the floor's echo that bodies leave."""
 
+    @cached_property
+    def power(self) -> np.ndarray:
+        return self.bodies + self.background
+
     def annotations(self, receiver: Receiver) -> list[Annotation]:
         """A target mostly out of sight, or drowned by noise and other echoes, is difficult."""
         annotations = []
         for found, lead in self.targets:
-            clarity = max(lead / receiver.masking(self.power, found.box), 0)
-            seen = (
-                found.visibility
-                if clarity > 1
-                else min(found.visibility, clarity * _MIN_VISIBILITY)
+            x0, y0, x1, y1 = map(round, found.box)
+            overlay = float(self.background[y0:y1, x0:x1][found.mask].mean()) / 2
+            masking = receiver.masking(self.power, found.box)
+            clarity = max((lead - overlay) / masking, 0)
+            seen = found.visibility
+            salience = acoustic_salience(found.label, max(lead, 0) / (masking + overlay), seen)
+            if clarity <= 1:
+                seen = min(seen, clarity * _MIN_VISIBILITY)
+            difficult = seen < _MIN_VISIBILITY
+            annotations.append(
+                replace(found, visibility=seen, difficult=difficult, salience=salience)
             )
-            annotations.append(replace(found, visibility=seen, difficult=seen < _MIN_VISIBILITY))
         return annotations
 
 
@@ -54,7 +74,7 @@ def hear(scene: Scene, sensor: Sensor) -> Echoes:
     materials = [[*body.material, body.label is not None] for body in bodies] or [[0.0] * 14]
     # Wide beams are rendered as several slices each.
     slices = math.ceil(_MIN_SLICES / sensor.beams)
-    power, owner, shade, tally = raster.render(
+    power, floor, owner, shade, tally = raster.render(
         sensor.to_own_frame(mesh.vertices),
         mesh.faces,
         mesh.gain,
@@ -73,9 +93,9 @@ def hear(scene: Scene, sensor: Sensor) -> Echoes:
         sensor.bins,
     )
     if slices > 1:
-        power = power.reshape(sensor.beams, slices, -1).mean(axis=1)
+        power, floor = (each.reshape(sensor.beams, slices, -1).mean(1) for each in (power, floor))
         owner = owner.reshape(sensor.beams, slices, -1).max(axis=1)
-    power, owner = cv2.transpose(power), cv2.transpose(owner)
+    power, floor, owner = map(cv2.transpose, (power, floor, owner))
 
     targets = []
     for index, body in enumerate(bodies):
@@ -85,7 +105,5 @@ def hear(scene: Scene, sensor: Sensor) -> Echoes:
         visibility = min(in_view, tally[index, raster.SEEN] / tally[index, raster.COVERED])
         found = Annotation.from_mask(body.label, mask, visibility=float(visibility))
         own = tally[index, raster.ENERGY] / slices / cells
-        # Speckle averages out over many cells, so a small target must be louder to show.
-        plain = own / max(1, math.sqrt(_CELLS_TO_SHOW / cells))
-        targets.append((found, plain - (power[mask].mean() - own) / 2))
-    return Echoes(power, targets, owner > 0, shade[slices // 2 :: slices].T)
+        targets.append((found, lead_over_noise(own, cells) - (power[mask].mean() - own) / 2))
+    return Echoes(power, floor, targets, owner > 0, shade[slices // 2 :: slices].T)

@@ -70,11 +70,11 @@ class Floor:
     @staticmethod
     def random(rng: Generator, size: float) -> Floor:
         """A floor with detail to suit a view `size` metres long."""
-        relief = str(rng.choice(("rough", "ripples", "rocky"), p=(0.6, 0.12, 0.28)))
-        slope = log_uniform(rng, 0.004, 0.12) if relief == "rough" else log_uniform(rng, 0.04, 0.2)
-        relief_cell = size / log_uniform(rng, 130, 450)
+        relief = str(rng.choice(("rough", "ripples", "rocky"), p=(0.55, 0.12, 0.33)))
+        slope = log_uniform(rng, 0.004, 0.12) if relief == "rough" else log_uniform(rng, 0.04, 0.35)
+        relief_cell = size / log_uniform(rng, 110, 550)
         patch_cell, contrast = size / log_uniform(rng, 40, 250), log_uniform(rng, 0.1, 1.0)
-        if chance(rng, 0.12):  # Stones and weed on sand.
+        if chance(rng, 0.15):  # Stones and weed on sand.
             patch_cell, contrast = size / log_uniform(rng, 200, 500), rng.uniform(0.7, 1.6)
         layers = (
             (relief, relief_cell, slope * relief_cell),

@@ -129,12 +129,14 @@ def render(
     beams: int,
     bins: int,
 ) -> tuple[np.ndarray, ...]:
-    """Noise-free power, the owning body (from 1) and shade, beams by bins; and each body's tally.
+    """Returns the power of the bodies and of the floor, the owning body (from 1) and the shade,
+    all as beams by bins; and each body's tally.
 
     `vertices` are in the sonar's frame. A row of `materials` is a `Material`; the last column
     says whether the body is a target, since a target owns the cells that it shares with clutter.
     """
     echo = np.zeros((beams, bins), np.float32)
+    floor = np.zeros((beams, bins), np.float32)
     owner = np.zeros((beams, bins), np.uint8)
     shade = np.ones((beams, bins), np.float32)
     tally = np.zeros((len(materials), 3))
@@ -209,7 +211,7 @@ def render(
             grazing = min(distance * rise / (1 + tangent * tangent) / bin_size, 1.0)
             patch = layer_at(tiles, placement, 1, x, y) + layer_at(tiles, placement, 2, x, y)
             lit *= pattern[ray] * grazing * grazing
-            line[index] = floor_gain * lit * math.exp(min(patch, 4.0))
+            floor[beam, index] = floor_gain * lit * math.exp(min(patch, 4.0))
 
         ringing[:], last_facing = 0, 0.0
         for ray in range(rays):
@@ -267,7 +269,7 @@ def render(
         for index in range(bins if ringing.any() else 0):
             tail = tail * ringing_decay + ringing[index] * (1 - ringing_decay)
             line[index] += tail
-    return echo, owner, shade, tally
+    return echo, floor, owner, shade, tally
 
 
 @_inlined

@@ -10,6 +10,7 @@ from functools import cache
 import numpy as np
 from numpy.random import Generator
 
+from ..sonar import OBJECT
 from .config import SimConfig
 from .draws import chance, decibels, log_uniform
 from .floor import Floor
@@ -17,16 +18,20 @@ from .material import Material
 from .mesh import Mesh, cuboid
 from .raster import layer_at
 from .sensor import Sensor
-from .shapes import KINDS_OF, SHAPES
+from .shapes import KINDS_OF, PEOPLE, SHAPES, rock
 from .targets import Target
 
-_CLUTTER_VARIANTS = 1000
+_CLUTTER_VARIANTS, _STONE_VARIANTS = 1000, 100
+# The centre of a body that takes no room from others.
+_NOWHERE = np.full(3, 1e6)
 _CLUTTER_WEIGHTS = {
     "rock": 4, "rubble": 3, "can": 3, "bottle": 3, "box": 3, "pipe": 3, "chain": 3, "propeller": 2,
     "junk": 4,
     "rope": 1, "sphere": 1, "valve": 1, "plate": 1, "frame": 1, "piling": 1, "weed": 1, "fish": 1,
 }  # fmt: skip
 _SPRAWLING = ("chain", "rope", "pipe", "rubble", "fish", "driftwood")
+# These keep their attitude in mid-water. Other things may hang at any angle.
+_LEVEL = (*PEOPLE, "boat", "plane", "chain", "fish")
 # Thin and intricate shapes are drawn larger than solid ones, or little of them would show.
 _USUAL_SPAN = {"chain": 2.0, "plane": 1.4, "boat": 1.4, "propeller": 1.45}
 
@@ -49,6 +54,13 @@ def _clutter_mesh(shape: str, variant: int) -> Mesh:
     return mesh.grounded().scaled(1 / mesh.extent.max())
 
 
+@cache
+def _stone(variant: int) -> Mesh:
+    rng = np.random.default_rng(variant)
+    mesh = rock(rng, 6).turned(yaw=rng.uniform(0, 2 * math.pi)).grounded()
+    return mesh.scaled(1 / mesh.extent.max())
+
+
 def _clutter_shapes(rng: Generator, config: SimConfig, targets: Sequence[Target]) -> list[str]:
     taken = {each for target in targets for each in (target.kind, *KINDS_OF.get(target.kind, ()))}
     odds = {**_CLUTTER_WEIGHTS, **config.clutter}
@@ -60,8 +72,8 @@ def _clutter_shapes(rng: Generator, config: SimConfig, targets: Sequence[Target]
 
 def span_of(rng: Generator, config: SimConfig, target: Target) -> float:
     """A target's length, as a share of the range."""
-    if target.label in config.spans:
-        return log_uniform(rng, *config.spans[target.label])
+    if span_limits := config.spans.get(target.kind) or config.spans.get(target.label):
+        return log_uniform(rng, *span_limits)
     span = log_uniform(rng, *config.target_span)
     return max(span, min(span * _USUAL_SPAN.get(target.kind, 1), 0.6))
 
@@ -85,13 +97,17 @@ class Scene:
         faint: bool = False,
     ) -> None:
         """Put a mesh in view and clear of the others, if there is room."""
+        mid_water = (mid_water or sensor.open_water) and not sensor.side_scan
+        if mid_water and shape not in _LEVEL and chance(rng, 0.3):
+            mesh = mesh.turned(*rng.normal(0, 0.6, 2))
         mesh = mesh.turned(yaw=rng.uniform(0, 2 * math.pi)).grounded()
-        mid_water = mid_water and not sensor.side_scan
         extent = mesh.extent
         radius, tries = float(extent[:2].max() / 2), 40
         nearest, farthest = np.sqrt(
             np.maximum(np.square(sensor.window) - sensor.position[2] ** 2, 0)
         )
+        if sensor.open_water:
+            nearest = max(sensor.window[0], 0.1 * sensor.window[1])
         ground_range = rng.uniform(nearest, sensor.window[1] if mid_water else farthest, tries)
         bearing = rng.uniform(-0.5, 0.5, tries) * sensor.fov
         if chance(rng, 0.12):  # Cut by the edge of the fan.
@@ -99,14 +115,20 @@ class Scene:
                 sensor.fov / 2 + rng.uniform(-0.6, 0.4) * radius / ground_range
             )
         lift = rng.uniform(0, sensor.position[2], tries) * mid_water
+        if sensor.open_water:  # Any height in the beam is as likely near as far.
+            depression = sensor.tilt * np.cos(bearing) + rng.normal(0, 0.2, tries) * sensor.aperture
+            lift = sensor.position[2] - ground_range * np.tan(depression) - 0.7 * extent[2]
+            lift = np.maximum(lift, 0)
         centres = np.c_[
             sensor.position[0] + ground_range * np.cos(bearing),
             sensor.position[1] + ground_range * np.sin(bearing),
             lift + 0.7 * extent[2],
         ]
         free = sensor.sees(centres, 0.55 if label else 0.8, 0.4 * radius) & (
-            ground_range > 2.5 * radius
+            ground_range > (2.5 if radius < 0.2 * sensor.length else 1.3) * radius
         )
+        # The sonar's own ringing hides what is at its head.
+        free &= np.linalg.norm(centres - sensor.position, axis=1) > 0.1 * sensor.window[1]
         radius *= 0.55 if shape == "chain" else 1  # Most of its circle is empty.
         for normal, distance in self.limits:
             free &= centres @ normal + 0.6 * radius < distance
@@ -119,7 +141,9 @@ class Scene:
         x, y, _ = centres[choice]
         sunk = extent[2] * rng.uniform(0, 0.4 if shape in ("rock", "rubble") else 0.12)
         z = layer_at(self.floor.tiles, self.floor.placement, 0, x, y) + lift[choice] - sunk
-        material = Material.random(rng, shape, extent.max(), 12 if label else 16)
+        # Unnamed things are at times as soft as a body, or that alone would tell a person.
+        stuff = "driftwood" if shape == OBJECT and chance(rng, 0.3) else shape
+        material = Material.random(rng, stuff, extent.max(), 14 if label else 16)
         if faint:
             material = material.dimmed(decibels(rng, -22, -8))
         self.bodies.append(
@@ -137,9 +161,12 @@ class Scene:
         """Fill one view. Further targets join `first` where their size suits the range."""
         clutter = _clutter_shapes(rng, config, targets)
         count = int(rng.integers(*config.targets_per_scene, endpoint=True))
+        if chance(rng, config.sparse_share):
+            clutter, count = [], min(count, int(rng.integers(1, 3)))
+        label = config.clutter_label
         for index in range(count if first else 0):
             if index % 2 and clutter:  # In turns, or a crowd of targets would leave it no room.
-                self._add_clutter(rng, sensor, clutter.pop())
+                self._add_clutter(rng, sensor, clutter.pop(), label)
             alike = first if not config.any_size and chance(rng, 0.5) else None
             target = alike[0] if alike else targets[int(rng.integers(len(targets)))]
             target, mesh = first if first and index == 0 else (target, target.shape(rng))
@@ -152,21 +179,40 @@ class Scene:
                 named = target.kind, target.label
                 self.place(rng, sensor, mesh, *named, mid_water=mid_water or faint, faint=faint)
         for shape in clutter:
-            self._add_clutter(rng, sensor, shape)
+            self._add_clutter(rng, sensor, shape, label)
 
-    def _add_clutter(self, rng: Generator, sensor: Sensor, shape: str) -> None:
+    def _add_clutter(self, rng: Generator, sensor: Sensor, shape: str, label: str | None) -> None:
+        if sensor.open_water and shape in ("rock", "rubble", "weed"):
+            return
         size = log_uniform(rng, *((0.1, 0.6) if shape in _SPRAWLING else (0.04, 0.3)))
         mesh = _clutter_mesh(shape, int(rng.integers(_CLUTTER_VARIANTS)))
         mesh = mesh.scaled(size * sensor.length * rng.uniform(0.85, 1.15, 3))
-        self.place(rng, sensor, mesh, shape, mid_water=shape == "fish" or chance(rng, 0.1))
+        mid_water = shape == "fish" or chance(rng, 0.1)
+        self.place(rng, sensor, mesh, shape, label, mid_water=mid_water)
+
+    def add_rubble_field(self, rng: Generator, sensor: Sensor) -> None:
+        """Strews stones over part or all of the view. Objects may lie among them."""
+        count, usual = round(log_uniform(rng, 60, 350)), log_uniform(rng, 0.012, 0.05)
+        middle = sum(sensor.window) / 2, rng.normal(0, 0.15) * sensor.fov * sensor.length
+        spread = np.exp(rng.uniform(math.log(0.1), math.log(0.45), 2)) * sensor.length
+        stones = []
+        for x, y in rng.normal(middle, spread, (count, 2)):
+            size = usual * sensor.length * math.exp(rng.normal(0, 0.4))
+            z = layer_at(self.floor.tiles, self.floor.placement, 0, x, y) - 0.15 * size
+            stones.append(_stone(int(rng.integers(_STONE_VARIANTS))).scaled(size).moved((x, y, z)))
+        material = Material.random(rng, "rubble", usual * sensor.length, -6)
+        material = material.dimmed(max(self.floor.reflectivity, 0.02) * decibels(rng, 4, 14))
+        self.bodies.append(Body("rubble", None, Mesh.joined(stones), material, _NOWHERE, 0))
 
     def add_wall(self, rng: Generator, sensor: Sensor) -> None:
         """A quay or tank side, at times with a ledge. Later objects are placed before it."""
-        facing = rng.uniform(-1, 1) * (sensor.fov / 2 + 0.9)
+        facing = rng.uniform(-1, 1) * (sensor.fov / 2 + 1.1)
         normal = np.array([math.cos(facing), math.sin(facing), 0])
         ground = math.sqrt(max(sensor.window[1] ** 2 - sensor.position[2] ** 2, 0))
         reach = ground * math.cos(max(0, abs(facing) - sensor.fov / 2))
-        distance = reach - rng.uniform(0.02, 0.35) * min(reach, sensor.length)
+        distance = reach - rng.uniform(0.01, rng.choice([0.1, 0.35, 0.55])) * min(
+            reach, sensor.length
+        )
         height = sensor.position[2] * log_uniform(rng, 0.05, 1.5)
         parts = [cuboid((0.02 * sensor.length, 4 * sensor.window[1], height))]
         if chance(rng, 0.4):
@@ -174,5 +220,5 @@ class Scene:
             parts.append(parts[0].scaled((1, 1, 1.3)).moved((ledge, 0, 0)))
         wall = Mesh.joined(parts).moved((distance + 0.01 * sensor.length, 0, -0.1 * height))
         material = Material.random(rng, "wall", 0.3 * sensor.length, 16)
-        self.bodies.append(Body("wall", None, wall.turned(yaw=facing), material, normal * 1e6, 0))
+        self.bodies.append(Body("wall", None, wall.turned(yaw=facing), material, _NOWHERE, 0))
         self.limits.append((normal, distance))

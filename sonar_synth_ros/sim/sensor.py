@@ -15,6 +15,8 @@ from .draws import chance, decibels, log_uniform
 from .mesh import rotation
 
 _ELEVATION_SAMPLES = 640
+# Degrees. Most sonars are narrow and lens-based, or about as wide as an array can be.
+_FOVS, _FOV_ODDS = ((25, 45), (45, 115), (115, 130)), (0.33, 0.32, 0.35)
 
 
 @dataclass(frozen=True)
@@ -34,23 +36,28 @@ class Sensor:
     tilt: float
     roll: float
     side_scan: bool = False
+    open_water: bool = False
 
     @staticmethod
     def random(rng: Generator, config: SimConfig, length: float) -> Sensor:
         """A sonar, and a view of the floor, whose range spans `length` unless it is fixed."""
         if config.side_scan_share and chance(rng, config.side_scan_share):
             return Sensor._side_scan(rng, length)
-        fov = config.fov or (rng.uniform(25, 45) if chance(rng, 0.4) else rng.uniform(45, 130))
+        fov = config.fov or (rng.uniform(*_FOVS[rng.choice(len(_FOVS), p=_FOV_ODDS)]))
         beams = config.beams or int(
             rng.choice((96, 128, 128, 256) if fov < 45 else (256, 256, 512))
         )
-        near = length * (rng.uniform(0.05, 0.5) if fov < 45 else rng.uniform(0, 0.1))
+        starts_far_off = fov < 45 or chance(rng, 0.12)
+        near = length * (rng.uniform(0.02, 0.75) if starts_far_off else rng.uniform(0, 0.1))
         if config.near_share is not None:
             near = length * config.near_share / (1 - config.near_share)
         window = config.range or (near, near + length)
         aperture = math.radians(rng.uniform(12, 26))
-        grazing = math.radians(log_uniform(rng, 9, 42))
-        aim = window[0] + (window[1] - window[0]) * rng.uniform(0.35, 0.75)
+        grazing, reach = math.radians(log_uniform(rng, 9, 45)), rng.uniform(0.35, 0.75)
+        open_water = chance(rng, config.open_water_share)
+        if open_water:  # The middle of the beam meets the floor at the last bins, or past them.
+            grazing, reach = math.radians(rng.uniform(10, 35)), rng.uniform(0.7, 1.3)
+        aim = window[0] + (window[1] - window[0]) * reach
         return Sensor(
             fov=math.radians(fov),
             beams=beams,
@@ -61,7 +68,8 @@ class Sensor:
             skirt=decibels(rng, -28, -12),
             position=(0.0, 0.0, aim * math.sin(grazing)),
             tilt=grazing + aperture * rng.uniform(-0.15, 0.15),
-            roll=rng.normal(0, 0.03),
+            roll=rng.normal(0, 0.15 if chance(rng, 0.2) else 0.03),
+            open_water=open_water,
         )
 
     @staticmethod

@@ -9,6 +9,8 @@ from functools import partial
 import numpy as np
 from numpy.random import Generator
 
+from ..sonar import OBJECT
+from .assemblies import bundle, cage, machine, slab, struts, turned_part, wreck
 from .craft import boat, plane
 from .draws import chance, log_uniform
 from .mesh import Mesh, ball, cuboid, cylinder, lathe, skin, tube
@@ -234,13 +236,29 @@ def fish(rng: Generator) -> Mesh:
     )
 
 
+_UNNAMED: dict[Shape, float] = {
+    rock: 3, slab: 3, junk: 3, machine: 3, struts: 2.5, turned_part: 2, cage: 2, pipe: 2,
+    wreck: 1.5, driftwood: 1.5, bundle: 1.5, frame: 1.5, valve: 1, plate: 0.5, rope: 0.5,
+}  # fmt: skip
+
+
+def unnamed(rng: Generator) -> Mesh:
+    """The class `object`: one of many kinds of thing that have no class, stretched at random."""
+    odds = np.array(list(_UNNAMED.values()))
+    mesh = list(_UNNAMED)[rng.choice(len(odds), p=odds / odds.sum())](rng)
+    mesh = mesh.scaled(np.exp(rng.normal(0, 0.15, 3)))
+    return mesh.scaled(log_uniform(rng, 0.3, 3) / mesh.extent.max())
+
+
 SHAPES: dict[str, Shape] = {
     shape.__name__: shape
     for shape in (
         *(person, tyre, can, bottle, box, sphere, rock, rubble, rope, chain, pipe),
         *(propeller, valve, plate, frame, junk, piling, weed, fish, driftwood, plane, boat),
+        *(slab, cage, struts, bundle, machine, wreck),
     )
 } | {
+    OBJECT: unnamed,
     "cylinder": vessel,
     "lying_person": partial(person, pose="lying"),
     "swimmer": partial(person, pose="swimming"),

@@ -17,7 +17,7 @@ from numpy.random import Generator
 from ..errors import SonarError
 from ..names import unknown_name
 from ..parallel import thread_count
-from ..sonar import Annotation, Ping
+from ..sonar import OBJECT, Annotation, Ping
 from ..sonar.ping import base_ping
 from .camera import Camera, DepthFrame
 from .config import SimConfig
@@ -25,7 +25,9 @@ from .draws import chance, decibels
 from .echoes import Echoes, hear
 from .floor import Floor
 from .mesh import Mesh
+from .multipath import in_real_water
 from .receiver import Receiver
+from .salience import as_displayed
 from .scene import Scene, span_of
 from .sensor import Sensor
 from .shapes import SHAPES
@@ -46,7 +48,8 @@ class SimulatedPing:
 
 def record(rng: Generator, echoes: Echoes, sensor: Sensor, receiver: Receiver) -> SimulatedPing:
     ping = Ping(receiver.record(rng, echoes.power), sensor.geometry)
-    return SimulatedPing(ping, echoes.annotations(receiver), sensor, echoes.foreground)
+    annotations = [as_displayed(each, ping.scaled) for each in echoes.annotations(receiver)]
+    return SimulatedPing(ping, annotations, sensor, echoes.foreground)
 
 
 class Simulator:
@@ -55,7 +58,8 @@ class Simulator:
     def __init__(self, config: SimConfig | None = None) -> None:
         self.config = config or SimConfig()
         self.targets = [target(spec) for spec in self.config.targets]
-        self.classes = list(dict.fromkeys(each.label for each in self.targets))
+        labels = [each.label for each in self.targets] + [OBJECT] * self.config.label_clutter
+        self.classes = list(dict.fromkeys(labels))
         known = [*self.classes, *SHAPES]
         for name in self.config.spans.keys() - known:
             raise SonarError(f"spans: {unknown_name('class', name, known)}")
@@ -79,9 +83,13 @@ class Simulator:
         floor = Floor.random(rng, sensor.length)
         if sensor.side_scan:  # It looks at the floor, and is turned up until that shows.
             floor = replace(floor, reflectivity=decibels(rng, -10, 2))
+        elif sensor.open_water and chance(rng, 0.5):
+            floor = replace(floor, reflectivity=floor.reflectivity * decibels(rng, -25, -8))
         scene = Scene(floor)
         for _ in range(1 + chance(rng, 0.3) if chance(rng, self.config.wall_share) else 0):
             scene.add_wall(rng, sensor)
+        if not sensor.open_water and chance(rng, self.config.rubble_share):
+            scene.add_rubble_field(rng, sensor)
         empty = chance(rng, self.config.empty_share)
         scene.populate(rng, sensor, self.config, self.targets, None if empty else first)
         return sensor, scene
@@ -102,9 +110,13 @@ class Simulator:
         echoes = hear(scene, sensor)
         while True:
             strays = int(rng.integers(*self.config.strays_per_scene, endpoint=True))
-            heard = with_strays(rng, echoes, sensor, strays)
-            receiver = Receiver.random(rng, sensor.bins, sensor.beams)
-            receiver = receiver.for_side_scan(rng) if sensor.side_scan else receiver
+            strays *= chance(rng, 1 - self.config.sparse_share)
+            heard = with_strays(rng, echoes, sensor, strays, self.config.clutter_label)
+            receiver = Receiver.random(rng, sensor.bins, sensor.beams, open_water=sensor.open_water)
+            if sensor.side_scan:
+                receiver = receiver.for_side_scan(rng)
+            else:
+                heard = in_real_water(rng, heard, open_water=sensor.open_water)
             yield record(rng, heard, sensor, receiver)
 
     def ping(self, seed: int | Sequence[int]) -> SimulatedPing:
@@ -117,7 +129,9 @@ class Simulator:
         # Flown as a pilot would: low, with the beam's upper edge reaching past the last bin.
         altitude = 0.17 * sensor.window[1]
         tilt = math.asin(0.17) + 0.4 * sensor.aperture
-        sensor = replace(sensor, position=(0.0, 0.0, altitude), tilt=tilt)
+        sensor = replace(
+            sensor, position=(0.0, 0.0, altitude), tilt=tilt, roll=0.0, open_water=False
+        )
         floor = Floor.random(rng, sensor.length)
         scene = Scene(replace(floor, reflectivity=max(floor.reflectivity, 0.05)))
         receiver = Receiver.random(rng, sensor.bins, sensor.beams)

@@ -1,7 +1,4 @@
-"""Echoes with no object of their own: repeated bounces, wakes, bubbles and interference.
-
-Real pings are full of them. A detector that has met none takes each for a target.
-"""
+"""Irregular echoes that no mesh would give, such as those of torn nets, scrap and shoals."""
 
 from __future__ import annotations
 
@@ -11,9 +8,9 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from ..sonar import Box
-from .draws import chance, decibels, log_uniform, wobble
-from .echoes import Echoes
+from ..sonar import Annotation
+from .draws import chance, decibels, log_uniform
+from .echoes import Echoes, lead_over_noise
 from .sensor import Sensor
 
 _SIDE = 64
@@ -46,39 +43,31 @@ def _scribble(rng: Generator) -> np.ndarray:
     return patch + decibels(rng, -15, 3) * halo
 
 
-def _add_arcs(rng: Generator, power: np.ndarray, box: Box) -> None:
-    """The surface or floor that an object touches, first heard at the object's own range."""
-    (x0, y0, x1, y1), (bins, beams) = map(round, box), power.shape
-    start = max(0, round(y0 + rng.uniform(-0.2, 0.15) * (y1 - y0)))
-    behind = np.arange(bins - start) / (y1 - y0)
-    level = power[y0:y1, x0:x1].mean() * decibels(rng, -9, 0)
-    fading = np.exp(-np.minimum(behind / log_uniform(rng, 0.1, 1.5), 20)) + decibels(rng, -11, -3)
-    for _ in range(2):
-        bands = np.exp(0.8 * wobble(rng, bins, round(log_uniform(rng, 60, 250))))[start:]
-        power[start:] += np.outer(level / 2 * fading * bands, np.exp(0.7 * wobble(rng, beams, 8)))
-
-
-def with_strays(rng: Generator, echoes: Echoes, sensor: Sensor, count: int) -> Echoes:
-    """Up to `count` of them, clear of every target. With many, a target may lie on arcs."""
-    power = echoes.power.copy()
-    if echoes.targets and not sensor.side_scan and chance(rng, 0.12 * (count - 2)):
-        # Arcs show most on what lies along them.
-        boxes = np.array([truth.box for truth, _ in echoes.targets])
-        breadth = ((boxes[:, 2] - boxes[:, 0]) / (boxes[:, 3] - boxes[:, 1])) ** 2
-        _add_arcs(rng, power, tuple(rng.choice(boxes, p=breadth / breadth.sum())))
+def with_strays(
+    rng: Generator, echoes: Echoes, sensor: Sensor, count: int, label: str | None
+) -> Echoes:
+    """Adds up to `count` of them, clear of every target. With a label, they are targets too."""
+    bodies, targets = echoes.bodies.copy(), list(echoes.targets)
     for _ in range(count):
-        size, along = log_uniform(rng, 0.07, 0.5), rng.random()
-        arc = (sensor.window[0] + max(along, 0.1) * sensor.length) * sensor.fov
+        size, along = log_uniform(rng, 0.05, 0.45), rng.uniform(0.1, 1)
+        arc = (sensor.window[0] + along * sensor.length) * sensor.fov
         height = max(2, round(size * sensor.bins))
-        width = max(2, round(min(size * sensor.length / arc, 1.5) * sensor.beams))
+        width = max(2, round(min(size * sensor.length / arc, 1) * sensor.beams))
         top = int(along * sensor.bins) - height // 2
         left = int(rng.integers(sensor.beams)) - width // 2
         y0, y1 = max(top, 0), min(top + height, sensor.bins)
         x0, x1 = max(left, 0), min(left + width, sensor.beams)
-        taken = (truth.box for truth, _ in echoes.targets)
+        taken = (truth.box for truth, _ in targets)
         if any(b[0] < x1 and x0 < b[2] and b[1] < y1 and y0 < b[3] for b in taken):
             continue
         patch = cv2.resize(_scribble(rng), (width, height), interpolation=cv2.INTER_AREA)
-        shown = np.maximum(patch[y0 - top : y1 - top, x0 - left : x1 - left], 0)
-        power[y0:y1, x0:x1] += decibels(rng, -10, 14) * shown
-    return replace(echoes, power=power)
+        patch = decibels(rng, -6, 14) * np.maximum(patch, 0)
+        shown = patch[y0 - top : y1 - top, x0 - left : x1 - left]
+        mask = np.zeros(bodies.shape, bool)
+        mask[y0:y1, x0:x1] = shown > patch.mean()
+        if label and (cells := np.count_nonzero(mask)):
+            found = Annotation.from_mask(label, mask, visibility=float(shown.sum() / patch.sum()))
+            lead = lead_over_noise(shown.sum() / cells, cells) - bodies[mask].mean() / 2
+            targets.append((found, lead))
+        bodies[y0:y1, x0:x1] += shown
+    return replace(echoes, bodies=bodies, targets=targets)

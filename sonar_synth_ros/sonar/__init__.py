@@ -1,6 +1,6 @@
 """Pings, their geometry, intensity scaling and CFAR."""
 
-from .annotation import Annotation, Box, Detection
+from .annotation import OBJECT, Annotation, Box, Detection
 from .axes import X_FORWARD, Z_FORWARD, Axes
 from .canvas import Canvas, canvas_for
 from .cfar import Cfar
@@ -12,6 +12,7 @@ from .ping import Ping, PingBuilder
 from .resample import draw_fan, from_polar, to_polar
 
 __all__ = [
+    "OBJECT",
     "X_FORWARD",
     "Z_FORWARD",
     "Annotation",

@@ -9,6 +9,8 @@ from typing import TypeVar
 import cv2
 import numpy as np
 
+OBJECT = "object"
+"""The label of a contact that has no name."""
 Box = tuple[float, float, float, float]
 Item = TypeVar("Item")
 
@@ -48,6 +50,9 @@ class Annotation:
     difficult: bool = False
     """Neither finding nor missing it counts."""
     visibility: float = 1.0
+    """The share of a simulated object that shows."""
+    salience: float = 1.0
+    """How plainly a simulated object stands out, from 0 to 1."""
 
     @staticmethod
     def from_mask(
@@ -73,3 +78,7 @@ class Detection:
     box: Box
     range_m: float | None = None
     bearing_deg: float | None = None
+    objectness: float | None = None
+    """The score that something is there, whatever its class."""
+    runners_up: tuple[tuple[str, float], ...] = ()
+    """The other classes that it may be, with their scores, best first."""

@@ -40,9 +40,12 @@ class Canvas:
     @cached_property
     def metres_per_pixel(self) -> float | None:
         """None where the range is not known."""
-        x, y = self.to_input(np.full(2, self.shape[1] / 2), np.array([0.25, 0.5]) * self.shape[0])
-        (far, _), (near, _) = map(self.geometry.locate, x, y)
-        return None if far is None or near is None else abs(far - near) / (0.25 * self.shape[0])
+        # Two points well within the ping, which may fill only a band of the canvas.
+        _, near_edge, _, far_edge = self.geometry.bounds
+        depth = far_edge - near_edge
+        x, y = np.full(2, self._centre[0]), near_edge + np.array([0.75, 0.5]) * depth
+        (far, _), (near, _) = map(self.geometry.locate, *self.geometry.from_plane(x, y))
+        return None if far is None or near is None else abs(far - near) / (0.25 * depth) * self.unit
 
     @cached_property
     def _warp(self) -> Warp:

@@ -20,6 +20,8 @@ Bounds = tuple[float, float, float, float]
 Position = tuple[float | None, float | None]
 
 NEAR_EDGES = ("top", "bottom", "left", "right")
+# By aperture in degrees: the near range that is assumed, as a share of the far one.
+_USUAL_NEAR_SHARE = (35, 60), (0.27, 0.03)
 _MAX_RANGE, _MIN_SPAN = 1e4, 0.01
 
 
@@ -91,9 +93,10 @@ class PolarGeometry(_Grid):
         """Evenly spaced cells, port first. What is missing is assumed, and never reported."""
         bins, beams = _Grid(shape, near).polar_shape
         # Sonars with few beams are narrow, lens-based ones, which start well off the transducer.
-        usual_fov, usual_window = (30, (0.2, 1.0)) if beams <= 128 else (90, (0.0, 1.0))
-        half = (fov or math.radians(usual_fov)) / (-2 if mirror else 2)
-        ranges = _centres(*(window or usual_window), bins)
+        aperture = fov or math.radians(30 if beams <= 128 else 90)
+        usual_near = np.interp(math.degrees(aperture), *_USUAL_NEAR_SHARE)
+        half = aperture / (-2 if mirror else 2)
+        ranges = _centres(*(window or (float(usual_near), 1.0)), bins)
         return PolarGeometry(
             shape, near, ranges, _centres(-half, half, beams), window is not None, fov is not None
         )

@@ -37,6 +37,16 @@ def test_any_shape_can_be_a_class(shape):
     assert {a.label for seed in range(6) for a in simulator.ping(seed).annotations} == {shape}
 
 
+def test_clutter_is_labelled_on_request_and_walls_and_rubble_fields_never_are():
+    def labels(**settings):
+        simulator = Simulator(SimConfig(targets=("tyre",), label_clutter=True, **settings))
+        return {a.label for seed in range(8) for a in simulator.ping(seed).annotations}
+
+    assert labels() == {"tyre", "object"}
+    bare = {"clutter_per_scene": (0, 0), "strays_per_scene": (0, 0), "empty_share": 1}
+    assert not labels(wall_share=1, rubble_share=1, **bare)
+
+
 @pytest.mark.parametrize("pose", POSES)
 def test_people_are_of_human_size_and_lie_or_stand(pose):
     sizes = np.array([person(np.random.default_rng(seed), pose).extent for seed in range(30)])
