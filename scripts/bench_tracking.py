@@ -7,14 +7,16 @@ from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
-from sonar_synth_ros.detect import Detector
+from sonar_synth_ros.detect import Detector, Model
 from sonar_synth_ros.evaluation.tracking import fly, score_tracking
 from sonar_synth_ros.options import SimulatorNodeOptions, TrackOptions
 from sonar_synth_ros.parallel import cores
+from sonar_synth_ros.sonar import OBJECT
 
 
 def _survey(args: argparse.Namespace, seed: int) -> list[Counter[str]]:
-    detector = Detector(model=args.model, classes=args.targets, threads=1, device="cpu")
+    named = ",".join(name for name in Model.load(args.model).classes if name != OBJECT)
+    detector = Detector(model=args.model, classes=args.targets or named, threads=1, device="cpu")
     flown = SimulatorNodeOptions(
         seed=seed, pings=args.pings, beams=256, bins=384, targets=",".join(detector.classes)
     )
@@ -34,7 +36,9 @@ def _cut(before: int, after: int) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="fast")
-    parser.add_argument("--targets", help="the classes to place and report (default: all)")
+    parser.add_argument(
+        "--targets", help="the classes to place and report (default: all but object)"
+    )
     parser.add_argument("--first-seed", type=int, default=1000, help="those below 100 tuned it")
     parser.add_argument("--surveys", type=int, default=14)
     parser.add_argument("--pings", type=int, default=300)

@@ -79,6 +79,24 @@ def numbers_in(text: str | None) -> list[float]:
     return numbers if all(map(math.isfinite, numbers)) else []
 
 
+def words_in(text: str | None) -> list[str]:
+    """The items of a comma-separated list, which may be in brackets and quotes."""
+    words = (word.strip(" '\"") for word in (text or "").strip("[] ").split(","))
+    return [word for word in words if word]
+
+
+def scores_in(text: str | None) -> dict[str, float]:
+    """The scores of a comma-separated list of CLASS=SCORE."""
+    scores = {}
+    for pair in words_in(text):
+        name, _, number = pair.rpartition("=")
+        numbers = numbers_in(number)
+        if not (name.strip() and len(numbers) == 1 and 0 <= numbers[0] <= 1):
+            raise SonarError(f"min_scores takes CLASS=SCORE with scores from 0 to 1, not {pair!r}")
+        scores[name.strip()] = numbers[0]
+    return scores
+
+
 def option(default: Any, help: str, *, kind: type | None = None, **checks: Any) -> Any:
     return field(default=default, metadata={"kind": kind or type(default), "help": help, **checks})
 
@@ -184,15 +202,25 @@ class DetectOptions(GeometryOptions):
 
     model: str = option("fast", "a shipped model's name, or a model folder")
     classes: str | None = option(
-        None, "comma-separated classes to report; by default, all of the model's", kind=str
+        None,
+        "comma-separated classes to report; by default, all of the model's, with `object` for "
+        "contacts that it cannot name",
+        kind=str,
     )
     min_score: float = option(0.5, "lowest score to report", limits=(0, 1))
+    min_scores: str | None = option(
+        None, "lowest scores by class, in place of min_score: person=0.3,object=0.7", kind=str
+    )
     device: str = _device()
     threads: int = option(0, "the most cores to work on; 0 is up to four", limits=(0, 256))
     cfar: str = option("soca", "the kind of CFAR", choices=CFAR_KINDS)
     cfar_false_alarm_rate: float = option(
         0.1, "CFAR's false-alarm rate on noise; lower marks less", limits=(1e-9, 0.5)
     )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        scores_in(self.min_scores)
 
 
 @dataclass(frozen=True)
@@ -236,7 +264,7 @@ class DetectorNodeOptions(TrackOptions):
     """`detector_node`."""
 
     CHANGEABLE: ClassVar[set[str]] = {
-        *("model", "classes", "min_score", "cfar", "cfar_false_alarm_rate"),
+        *("model", "classes", "min_score", "min_scores", "cfar", "cfar_false_alarm_rate"),
         *("track_evidence", "vertical_fov", "silence", "fov", "range_min", "range_max"),
     }
 

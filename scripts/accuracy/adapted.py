@@ -64,7 +64,7 @@ def _with_all_labels(tank: Path, out: Path) -> Path:
 def all_labels(data: Path, out: Path) -> Iterator[list[str]]:
     model = _with_all_labels(data / "aris_tank/train", out)
     outcomes = measures.TANK_AS_LABELLED.outcomes(data, model)
-    cell = mean_cell(outcomes, Model.load(model).classes, measures.TANK.scenes(data), 0.5)
+    cell = mean_cell(outcomes, Model.load(model).classes[:-1], measures.TANK.scenes(data), 0.5)
     yield ["Frames", "`adapt --labels`, AP at IoU 0.5"]
     yield ["`aris_tank`", cell]
 

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from sonar_synth_ros.detect import Detector
+from sonar_synth_ros.detect import Detector, Model, Result
 from sonar_synth_ros.evaluation.metrics import interval
 from sonar_synth_ros.evaluation.scenes import read_scenes
-from sonar_synth_ros.evaluation.scoring import LOWEST_SCORE, Outcome, class_scores, matches
+from sonar_synth_ros.evaluation.scoring import Outcome, class_scores, matches
 from sonar_synth_ros.io.labelled import class_name, read_labelled
 from sonar_synth_ros.options import DetectOptions, GeometryOptions
 from sonar_synth_ros.parallel import cores
@@ -35,6 +35,23 @@ _FAR = SimConfig(
     targets_per_scene=(4, 8),
     target_span=(0.04, 0.45),
 )
+_SMALL = SimConfig(
+    targets=("object",),
+    target_span=(0.025, 0.04),
+    any_size=True,
+    clutter_per_scene=(0, 0),
+    strays_per_scene=(0, 0),
+)
+Scored = tuple[Result, Sequence[Annotation]]
+"""A frame's result under the default options, and its truth."""
+
+
+def by_class(frames: Sequence[Scored], classes: Sequence[str]) -> list[Outcome]:
+    return [Outcome.by_class(result, truth, classes) for result, truth in frames]
+
+
+def any_class(frames: Sequence[Scored]) -> list[Outcome]:
+    return [Outcome.any_class(result, truth) for result, truth in frames]
 
 
 @dataclass(frozen=True)
@@ -44,15 +61,18 @@ class RealSet:
     geometry: Mapping[str, Mapping[str, Any]] = field(default_factory=lambda: {"": {}})
     """By the start of a file's name."""
 
-    def outcomes(self, data: Path, model: str | Path) -> list[Outcome]:
-        detector = Detector(model=str(model), min_score=LOWEST_SCORE)
+    def results(self, data: Path, model: str | Path) -> list[Scored]:
+        detector = Detector(model=str(model))
         builders = {start: PingBuilder(GeometryOptions(**g)) for start, g in self.geometry.items()}
-        outcomes = []
+        results: list[Scored] = []
         frames = read_labelled(data / self.folder, renames=self.renames)
         for frame in tqdm(frames, self.folder, disable=None, leave=False):
             build = next(b for start, b in builders.items() if frame.path.name.startswith(start))
-            outcomes.append(Outcome(detector(frame.ping(build)).detections, frame.annotations))
-        return outcomes
+            results.append((detector(frame.ping(build)), frame.annotations))
+        return results
+
+    def outcomes(self, data: Path, model: str | Path) -> list[Outcome]:
+        return by_class(self.results(data, model), Model.load(model).classes)
 
     def scenes(self, data: Path) -> list[str] | None:
         listing = (data / self.folder).parent / "scenes.csv"
@@ -64,6 +84,8 @@ class RealSet:
 TANK, TANK_AS_LABELLED = RealSet("aris_tank/val", CYLINDERS), RealSet("aris_tank/val")
 MODELS = RealSet("oculus_models/val")
 SEABED = RealSet("oculus_seabed", {"*": "object"}, {"": {"fov": 60}})
+FAR = RealSet("oculus_far")
+GEMINI = RealSet("gemini/labelled", {}, {"": {"layout": "polar", "near": "bottom", "fov": 120}})
 EFFIGY = RealSet(
     "sidescan_effigy",
     {"*": "person"},
@@ -74,7 +96,8 @@ EFFIGY = RealSet(
 def renamed(outcome: Outcome, renames: Mapping[str, str]) -> Outcome:
     """With the detections' classes merged. Of boxes that then overlap, the best stays."""
     found = (replace(each, label=class_name(each.label, renames)) for each in outcome.detections)
-    groups = grouped(found, lambda a, b: a.label == b.label and box_iou(a.box, b.box) >= 0.5)
+    ranked = sorted(found, key=lambda each: -each.score)
+    groups = grouped(ranked, lambda a, b: a.label == b.label and box_iou(a.box, b.box) >= 0.5)
     return Outcome([best for best, *_ in groups], outcome.truth)
 
 
@@ -105,14 +128,14 @@ def _between_20_and_25_m(frame: SimulatedPing) -> list[Annotation]:
     return [replace(each, difficult=not counts(each)) for each in frame.annotations]
 
 
-def simulated(models: Sequence[str], count: int, *, far: bool) -> list[list[Outcome]]:
-    """For each model, its outcomes on the same unseen scenes."""
-    detectors = [Detector(model=model, min_score=LOWEST_SCORE) for model in models]
-    outcomes: list[list[Outcome]] = [[] for _ in models]
-    simulator = Simulator(_FAR if far else SimConfig())
+def simulated(models: Sequence[str], count: int, kind: str) -> list[list[Scored]]:
+    """For each model, its results on the same unseen scenes: `any`, `far` or `small`."""
+    detectors = [Detector(model=model) for model in models]
+    results: list[list[Scored]] = [[] for _ in models]
+    simulator = Simulator({"any": SimConfig(), "far": _FAR, "small": _SMALL}[kind])
     frames = simulated_pings(simulator, (Stream.DATA_SET, 0), count, cores() // 2)
     for frame in tqdm(frames, "simulated", count, disable=None, leave=False):
-        truth = _between_20_and_25_m(frame) if far else frame.annotations
-        for detector, found in zip(detectors, outcomes, strict=True):
-            found.append(Outcome(detector(frame.ping).detections, truth))
-    return outcomes
+        truth = _between_20_and_25_m(frame) if kind == "far" else frame.annotations
+        for detector, found in zip(detectors, results, strict=True):
+            found.append((detector(frame.ping), truth))
+    return results

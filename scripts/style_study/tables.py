@@ -45,7 +45,7 @@ def detection(plan: Plan, split: Split) -> Rows:
     yield "Trained on", "AP at IoU 0.25", "AP at IoU 0.5"
     target, curves = plan.study.target, {}
     for title, job in plan.detectors().items():
-        detector = Detector(model=str(job.folder), min_score=LOWEST_SCORE)
+        detector = Detector(model=str(job.folder), classes=target, min_score=LOWEST_SCORE)
         outcomes = [
             Outcome(detector(ping).detections, frame.annotations)
             for ping, frame in zip(split.pings, split.frames, strict=True)

@@ -13,7 +13,7 @@ from ..training.detector import DetectorTask, first_network
 from ..training.loop import Machine, Task
 from ..training.recipe import DetectorRecipe
 from ..training.refiner import RefinerTask
-from ..training.sources import SimulatedScenes
+from ..training.sources import SimulatedScenes, training_simulator
 from ..training.style_recipes import RefinerRecipe, StyleBankRecipe
 from ..training.stylebank import StyleBankTask
 from . import peers, samples
@@ -31,11 +31,9 @@ def _steps(task: Task, count: int) -> Job:
 
 def _detector(bench: Bench, machine: Machine) -> None:
     recipe = DetectorRecipe(steps=10**5)
-    scenes = SimulatedScenes(recipe, machine)
-    network, data = (
-        first_network(recipe, scenes.simulator.classes),
-        DetectorBatches(recipe, [(scenes, 1)]),
-    )
+    simulator = training_simulator(recipe)
+    scenes = SimulatedScenes(recipe, machine, simulator, simulator.classes)
+    network, data = first_network(recipe, simulator.classes), DetectorBatches(recipe, [(scenes, 1)])
     # A whole block of batches, since they are made a block at a time.
     block = min(24, bench.frames)
     ours = _steps(DetectorTask(recipe, machine, network, data), block)

@@ -4,35 +4,47 @@ from __future__ import annotations
 
 import json
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
 
-from ..detect import Detector
+from ..detect import Detector, Model
 from ..errors import SonarError
 from ..evaluation.scenes import read_scenes
-from ..evaluation.scoring import LOWEST_SCORE, Outcome, class_scores, stray_boxes
+from ..evaluation.scoring import WALL, Outcome, class_scores, right_names, stray_boxes
 from ..io.files import check_unused, new_folder
 from ..io.labelled import class_name
 from ..io.scored_frames import open_scored_frames
 from ..options import DetectOptions
-from ..sonar import Annotation, Ping
+from ..sonar import OBJECT, Ping
 from .flags import given
 
 
-def _classes(args: Namespace, detector: Detector, truths: list[list[Annotation]]) -> list[str]:
-    known = detector.model.classes
-    classes = list(map(class_name, args.classes or known))
-    if unknown := set(classes) - set(known):
-        raise SonarError(f"the model has no class {unknown.pop()}: it has {', '.join(known)}")
-    present = {each.label for truth in truths for each in truth}
-    if present and not present & set(classes) and not args.classes:
+def _classes(args: Namespace, model: Model, present: set[str]) -> list[str]:
+    """The model's classes that are scored. `object` is one only if it is asked for or labelled."""
+    known = {class_name(name): name for name in model.classes}
+    asked = list(map(class_name, args.classes or ()))
+    listed = ", ".join(model.classes)
+    if unknown := set(asked) - set(known):
+        raise SonarError(f"the model has no class {unknown.pop()}: it has {listed}")
+    if present and not present & set(known) and not asked:
         raise SonarError(
-            f"the labels have {', '.join(sorted(present))}, and the model has {', '.join(known)}: "
-            "match them with --map THEIRS=OURS, or count false boxes alone with --classes"
+            f"the labels have {', '.join(sorted(present))}, and the model has {listed}: match "
+            "them with --map THEIRS=OURS, score contacts whatever their names with --any-class, "
+            "or count false boxes alone with --classes"
         )
-    return classes
+    return [known[name] for name in asked or known if asked or name != OBJECT or name in present]
+
+
+def _labels_that_count(args: Namespace, present: set[str]) -> set[str]:
+    """With `--any-class`, `--classes` names classes of the labels."""
+    asked = set(map(class_name, args.classes or ()))
+    if unknown := asked - present:
+        listed = ", ".join(sorted(present)) or "none"
+        raise SonarError(f"the labels have no class {unknown.pop()}: they have {listed}")
+    return asked or present - {WALL}
 
 
 def _table(scores: dict[str, dict[str, Any]]) -> str:
@@ -57,36 +69,43 @@ def run(args: Namespace) -> None:
     if args.out:
         check_unused(args.out)
         from ..evaluation import report
-    detector = Detector(**flags | {"min_score": min(LOWEST_SCORE, options.min_score)})
+    detector = Detector(options)
     frames = open_scored_frames(
         args.data, options, args.topic, args.format or "auto", dict(args.map or ())
     )
-    classes = _classes(args, detector, frames.truths)
+    present = {each.label for truth in frames.truths for each in truth}
+    counted = _labels_that_count(args, present) if args.any_class else present
+    names = [OBJECT] if args.any_class else _classes(args, detector.model, present)
     scenes = read_scenes(args.scenes, list(map(Path, frames.names))) if args.scenes else None
 
     truths = enumerate(tqdm(frames.truths, unit="frame", disable=None))
     pairs = ((frames.ping(index), truth) for index, truth in truths)
-    outcomes = [
-        Outcome(result.detections, truth)
-        for (_, truth), result in detector.in_each(pairs, lambda pair: pair[0])
-        if result
-    ]
-    scores = {name: class_scores(outcomes, name, options.min_score, scenes) for name in classes}
-    print(
-        f"{len(outcomes)} frames; recall and false boxes at score {options.min_score} and IoU 0.25"
-    )
+    outcomes, reported = [], []
+    for (_, truth), result in detector.in_each(pairs, lambda pair: pair[0]):
+        assert result
+        reported.append(Outcome(result.detections, truth))
+        if args.any_class:
+            truth = [replace(each, label=OBJECT) for each in truth if each.label in counted]
+        outcomes.append(Outcome.by_class(result, truth, names))
+    by_class = detector.model.scores_by_class(options.min_scores)
+    lowest = {class_name(name): by_class.get(name, options.min_score) for name in names}
+    scores = {name: class_scores(outcomes, name, score, scenes) for name, score in lowest.items()}
+    at = ", ".join([str(options.min_score), *(f"{n} {score}" for n, score in by_class.items())])
+    print(f"{len(outcomes)} frames; recall and false boxes at score {at} and IoU 0.25")
+    if left_out := present - counted:
+        print(f"labels of {', '.join(sorted(left_out))} are left out")
     print(_table(scores))
-    strays = stray_boxes(outcomes, options.min_score)
+    strays, (right, named) = stray_boxes(reported), right_names(reported)
     print(f"{strays:.3f} boxes a frame, of any class, touch no labelled object")
+    if present - {OBJECT}:
+        print(f"{right} of {named} named detections lie on an object of their class")
     if args.out:
 
         def frame(index: int) -> tuple[str, Ping]:
             return frames.names[index], frames.ping(index)
 
         summary = {"frames": len(outcomes), "min_score": options.min_score, "classes": scores}
-        summary["stray_per_frame"] = strays
+        summary |= {"stray_per_frame": strays, "named": named, "named_rightly": right}
         (new_folder(args.out) / "scores.json").write_text(json.dumps(summary, indent=2) + "\n")
-        report.plot_precision_recall(outcomes, classes, args.out / "precision_recall.png")
-        report.draw_worst_errors(
-            outcomes, classes, options.min_score, frame, args.out / "worst_errors.png"
-        )
+        report.plot_precision_recall(outcomes, list(lowest), args.out / "precision_recall.png")
+        report.draw_worst_errors(outcomes, lowest, frame, args.out / "worst_errors.png")

@@ -15,7 +15,15 @@ def add_evaluate_flags(parser: argparse.ArgumentParser) -> None:
     add_out(parser, "write scores.json, precision_recall.png and worst_errors.png")
     add_label_flags(parser)
     parser.add_argument(
+        "--any-class",
+        action="store_true",
+        help="score contacts whatever their names, against every label but `wall`, or those of "
+        "--classes",
+    )
+    parser.add_argument(
         "--scenes", type=Path, metavar="CSV", help="columns file and scene, for 95%% intervals"
     )
     geometry = [option.name for option in GeometryOptions.declared()]
-    add_options(parser, DetectOptions, only=(*geometry, "model", "min_score", "device"))
+    add_options(
+        parser, DetectOptions, only=(*geometry, "model", "min_score", "min_scores", "device")
+    )

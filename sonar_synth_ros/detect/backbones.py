@@ -14,10 +14,17 @@ class Backbone(nn.Module):
     strides: tuple[int, ...]
 
 
-class _Residual(nn.Module):
+def _starting_at_zero(inputs: int, outputs: int, size: int) -> Conv2dNormActivation:
+    """Returns a layer whose output is 0 until it has learnt, to be added to another's."""
+    layer = Conv2dNormActivation(inputs, outputs, size, activation_layer=None)
+    nn.init.zeros_(layer[1].weight)
+    return layer
+
+
+class Residual(nn.Module):
     def __init__(self, channels: int) -> None:
         super().__init__()
-        self.conv = Conv2dNormActivation(channels, channels, activation_layer=None)
+        self.conv = _starting_at_zero(channels, channels, 3)
 
     def forward(self, features: Tensor) -> Tensor:
         return functional.relu(features + self.conv(features))
@@ -25,12 +32,12 @@ class _Residual(nn.Module):
 
 def stage(inputs: int, outputs: int, depth: int) -> nn.Sequential:
     """Halves the size, then `depth` residual convolutions."""
-    blocks = (_Residual(outputs) for _ in range(depth))
+    blocks = (Residual(outputs) for _ in range(depth))
     return nn.Sequential(Conv2dNormActivation(inputs, outputs, stride=2), *blocks)
 
 
 class Slim(Backbone):
-    """One map of stride 8, with context from strides 16 and 32, so that it sees whole shadows."""
+    """One map of stride 8, with context from strides 16 to 64: shadows, ghosts and stripes."""
 
     channels, strides = 48, (8,)
 
@@ -39,6 +46,7 @@ class Slim(Backbone):
         self.fine = nn.Sequential(stage(1, 16, 0), stage(16, 32, 0), stage(32, 48, 1))
         self.middle = stage(48, 96, 2)
         self.coarse = stage(96, 128, 2)
+        self.context = nn.Sequential(stage(128, 128, 1), _starting_at_zero(128, 128, 1))
         self.coarse_to_middle = Conv2dNormActivation(128, 96, 1)
         self.middle_to_fine = Conv2dNormActivation(96, 48, 3)
         self.blend = Conv2dNormActivation(48, 48)
@@ -46,7 +54,9 @@ class Slim(Backbone):
     def forward(self, images: Tensor) -> list[Tensor]:
         fine = self.fine(images)
         middle = self.middle(fine)
-        context = self.coarse_to_middle(self.coarse(middle))
+        coarse = self.coarse(middle)
+        context = functional.interpolate(self.context(coarse), coarse.shape[2:])
+        context = self.coarse_to_middle(coarse + context)
         context = self.middle_to_fine(middle + functional.interpolate(context, scale_factor=2.0))
         return [self.blend(fine + functional.interpolate(context, scale_factor=2.0))]
 

@@ -10,7 +10,9 @@ import numpy as np
 
 from ..errors import SonarError
 from ..networks.cards import WEIGHTS, reading_card, shipped_folders, write_card
+from ..options import scores_in, words_in
 
+FORMAT = 2
 CARD, GRAPH = "model.json", "network.onnx"
 INPUT = {"geometry": "cartesian, near edge at the bottom", "scaling": "quantile stretch, 0 to 255"}
 
@@ -30,6 +32,10 @@ class Model:
     """By class, the shortest and longest that its box can be, in metres."""
     averaged_close_ups: bool = True
     """A card without this field is of a network that samples large close-ups without averaging."""
+    sure_scores: dict[str, float] = field(default_factory=dict)
+    """By class, the reported score from which a contact gets that name, where it is not 0.5."""
+    has_objectness: bool = True
+    """Whether the last class is `object`, scored by objectness. It is not in format 1."""
 
     @staticmethod
     def load(name_or_path: str | Path) -> Model:
@@ -43,34 +49,49 @@ class Model:
                 f"there is no model {str(name_or_path)!r}: give a shipped name "
                 f"({', '.join(known)}), or a folder with {CARD} from `sonar-synth train`"
             )
-        with reading_card(folder / CARD) as card:
+        with reading_card(folder / CARD, FORMAT) as card:
             height, width = map(int, card["canvas"])
             classes = tuple(map(str, card["classes"]))
             thresholds = {name: float(value) for name, value in dict(card["thresholds"]).items()}
             limits = dict(card.get("sizes", ())).items()
             sizes = {name: (float(low), float(high)) for name, (low, high) in limits}
             averaged = bool(card.get("averaged_close_ups"))
-            described = card["recipe"], card["scores"], thresholds, sizes, averaged
+            sure = {name: float(value) for name, value in dict(card.get("sure_scores", ())).items()}
+            has_objectness = card["format"] >= 2
+            described = (
+                card["recipe"],
+                card["scores"],
+                thresholds,
+                sizes,
+                averaged,
+                sure,
+                has_objectness,
+            )
             return Model(folder, card["preset"], classes, (height, width), *described)
+
+    def _named(self, name: str) -> str:
+        known = {each.casefold(): each for each in self.classes}
+        if name.casefold() not in known:
+            raise SonarError(f"the model has no class {name}: it has {', '.join(self.classes)}")
+        return known[name.casefold()]
 
     def chosen(self, names: str | None) -> tuple[str, ...]:
         """The classes in a comma-separated list, or all of them."""
-        known = {name.casefold(): name for name in self.classes}
-        wanted = [name.strip(" '\"") for name in (names or "").strip("[] ").split(",")]
-        for name in filter(None, wanted):
-            if name.casefold() not in known:
-                raise SonarError(f"the model has no class {name}: it has {', '.join(self.classes)}")
-        return tuple(known[name.casefold()] for name in wanted if name) or self.classes
+        return tuple(map(self._named, words_in(names))) or self.classes
 
-    def could_be(self, classes: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-        """Whether an object of each class can be this long, in metres."""
-        limits = np.array([self.sizes.get(name, (0, np.inf)) for name in self.classes])[classes]
-        return (lengths >= limits[:, 0]) & (lengths <= limits[:, 1])
+    def scores_by_class(self, pairs: str | None) -> dict[str, float]:
+        """The scores in a comma-separated list of CLASS=SCORE."""
+        return {self._named(name): score for name, score in scores_in(pairs).items()}
 
-    def calibrated(self, scores: np.ndarray, classes: np.ndarray) -> np.ndarray:
-        """Straight from 0 to 0.5 at each class's threshold, and on to 1."""
-        middle = np.array([self.thresholds.get(name, 0.5) for name in self.classes])[classes]
+    def could_be(self, lengths: np.ndarray) -> np.ndarray:
+        """Whether an object of each length in metres (rows) can be of each class (columns)."""
+        low, high = np.array([self.sizes.get(name, (0, np.inf)) for name in self.classes]).T
+        return (lengths[:, None] >= low) & (lengths[:, None] <= high)
+
+    def calibrated(self, scores: np.ndarray) -> np.ndarray:
+        """Scales each class's column: straight from 0 to 0.5 at its threshold, and on to 1."""
+        middle = np.array([self.thresholds.get(name, 0.5) for name in self.classes])
         return np.where(scores < middle, scores / middle, 2 - (1 - scores) / (1 - middle)) / 2
 
     def write_card(self) -> None:
-        write_card(self.folder / CARD, self, INPUT)
+        write_card(self.folder / CARD, self, FORMAT, INPUT)

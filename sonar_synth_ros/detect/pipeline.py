@@ -6,7 +6,7 @@ import copy
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -18,12 +18,11 @@ from ..networks.devices import choose_device
 from ..options import DetectOptions
 from ..parallel import in_order, thread_count
 from ..sonar import Canvas, Cfar, Detection, Ping, PingBuilder, canvas_for
+from .contacts import Candidates, Contact, Selection
 from .model import Model
 from .outlines import points_of
 from .runtime import Draw, Runtime, onnx_runtime, runtime_for
 
-# Of `min_score`.
-_FAINT = 0.3
 Item = TypeVar("Item")
 
 
@@ -34,40 +33,70 @@ class Result:
     ping: Ping
     detections: list[Detection]
     cfar: Cfar
-    faint: Sequence[Detection] = ()
+    faint: Sequence[Detection]
     """Those that score a little too low to report, which help tracking."""
+    _source: tuple[Selection, Canvas, Candidates]
+
+    def scored_as(self, name: str, min_score: float) -> list[Detection]:
+        """Returns what `classes=name` would give, without running the network again.
+
+        For `object` that is every contact with its objectness, also from a model that lacks it.
+        """
+        select, canvas, candidates = self._source
+        classes = (name,) if name in select.model.classes else select.model.classes
+        select = replace(select, classes=classes, min_score=min_score, min_scores={})
+        found, _ = _detections(self.ping, canvas, select(candidates))
+        return [replace(each, label=name) for each in found]
 
     @cached_property
     def mask(self) -> np.ndarray:
         return self.cfar.mask(self.ping)
 
 
-def find_objects(
-    ping: Ping, model: Model, run: Runtime, min_score: float, draw: Draw = Canvas.draw
-) -> Iterator[Detection]:
-    """Best first."""
-    canvas = canvas_for(ping.geometry, model.canvas)
-    outlines, scores, classes = run(draw(canvas, ping.scaled))
-    scores = model.calibrated(scores, classes)
+def _candidates(ping: Ping, canvas: Canvas, model: Model, run: Runtime, draw: Draw) -> Candidates:
+    """The scores are calibrated, and are 0 for a class that cannot be of the box's size."""
+    outlines, scores = Candidates.of_rows(run(draw(canvas, ping.scaled)), len(model.classes))
+    scores = model.calibrated(scores)
     if canvas.metres_per_pixel:
         lengths = (outlines[:, 2:4] - outlines[:, :2]).max(axis=1) * canvas.metres_per_pixel
-        scores = scores * model.could_be(classes, lengths)
-    kept = np.argsort(-scores)[: np.count_nonzero((scores >= min_score) & (scores > 0))]
-    if not kept.size:
-        return
-    outlines = outlines[kept].astype(float)
+        scores *= model.could_be(lengths)
+    return Candidates(outlines, scores)
+
+
+def _detections(
+    ping: Ping, canvas: Canvas, contacts: Sequence[Contact]
+) -> tuple[list[Detection], list[Detection]]:
+    """Returns those to report and the faint ones, in the ping's own pixels."""
+    reported, faint = list[Detection](), list[Detection]()
+    outlines = np.array([each.outline for each in contacts]).reshape(-1, 8)
     xs, ys = canvas.to_input(*points_of(outlines).transpose(2, 0, 1))
     centres = canvas.to_input(*((outlines[:, :2] + outlines[:, 2:4]) / 2).T)
     height, width = ping.image.shape
     xs, ys = xs.clip(0, width), ys.clip(0, height)
     boxes = np.c_[xs.min(axis=1), ys.min(axis=1), xs.max(axis=1), ys.max(axis=1)].tolist()
-    for (x0, y0, x1, y1), score, index, x, y in zip(
-        boxes, scores[kept].tolist(), classes[kept], *centres, strict=True
-    ):
+    for each, (x0, y0, x1, y1), x, y in zip(contacts, boxes, *centres, strict=True):
         if x1 > x0 and y1 > y0:
             range_m, bearing = ping.geometry.locate(min(max(x, x0), x1), min(max(y, y0), y1))
-            bearing_deg = None if bearing is None else math.degrees(bearing)
-            yield Detection(model.classes[index], score, (x0, y0, x1, y1), range_m, bearing_deg)
+            place = (x0, y0, x1, y1), range_m, None if bearing is None else math.degrees(bearing)
+            found = Detection(each.label, each.score, *place, each.objectness, each.runners_up)
+            (faint if each.is_faint else reported).append(found)
+    return reported, faint
+
+
+def result_of(
+    ping: Ping, select: Selection, run: Runtime, draw: Draw = Canvas.draw, cfar: Cfar | None = None
+) -> Result:
+    canvas = canvas_for(ping.geometry, select.model.canvas)
+    candidates = _candidates(ping, canvas, select.model, run, draw)
+    reported, faint = _detections(ping, canvas, select(candidates))
+    return Result(ping, reported, cfar or Cfar(), faint, (select, canvas, candidates))
+
+
+def find_objects(
+    ping: Ping, model: Model, run: Runtime, min_score: float, draw: Draw = Canvas.draw
+) -> Iterator[Detection]:
+    """Yields the ping's detections, best first, from any runtime of the model's graph."""
+    yield from result_of(ping, Selection(model, model.classes, min_score), run, draw).detections
 
 
 class Detector:
@@ -87,6 +116,8 @@ class Detector:
     def _adopt(self, options: DetectOptions) -> None:
         self.options = options
         self.classes = self.model.chosen(options.classes)
+        by_class = self.model.scores_by_class(options.min_scores)
+        self._select = Selection(self.model, self.classes, options.min_score, by_class)
         self._cfar = Cfar(options.cfar, false_alarm_rate=options.cfar_false_alarm_rate)
         self._build_ping = PingBuilder(options)
 
@@ -101,8 +132,8 @@ class Detector:
         noise = np.random.default_rng(0).integers(256, size=self.model.canvas, dtype=np.uint8)
         try:
             for _ in range(3 if self.device == "cuda" else 1):
-                _, scores, classes = self._run(noise)
-            is_sound = np.isfinite(self.model.calibrated(scores, classes)).all()
+                rows = self._run(noise)
+            is_sound = np.isfinite(Candidates.of_rows(rows, len(self.model.classes)).scores).all()
         except Exception as error:  # The runtimes' errors share no narrower base.
             raise SonarError(
                 f"{self.model.folder} does not run as its card says: {error}"
@@ -131,8 +162,4 @@ class Detector:
         return in_order(ThreadPoolExecutor(threads), served, items, 2 * threads)
 
     def _result(self, ping: Ping, run: Runtime) -> Result:
-        lowest = self.options.min_score
-        found = find_objects(ping, self.model, run, _FAINT * lowest, self._draw)
-        wanted = [each for each in found if each.label in self.classes]
-        count = sum(each.score >= lowest for each in wanted)
-        return Result(ping, wanted[:count], self._cfar, wanted[count:])
+        return result_of(ping, self._select, run, self._draw, self._cfar)

@@ -41,10 +41,10 @@ def plot_precision_recall(outcomes: Sequence[Outcome], classes: Sequence[str], p
 
 
 def _errors(
-    outcomes: Sequence[Outcome], classes: Sequence[str], min_score: float
+    outcomes: Sequence[Outcome], min_scores: Mapping[str, float]
 ) -> Iterator[tuple[float, int, tuple[Box, str, Colour]]]:
     """Each with how sure of it the detector was, and its frame."""
-    for label in classes:
+    for label, min_score in min_scores.items():
         for index, frame in enumerate(matches(outcomes, label, IOUS[0])):
             for each in frame.false_alarms:
                 if each.score >= min_score:
@@ -57,19 +57,20 @@ def _errors(
 
 def draw_worst_errors(
     outcomes: Sequence[Outcome],
-    classes: Sequence[str],
-    min_score: float,
+    min_scores: Mapping[str, float],
     frame: Callable[[int], tuple[str, Ping]],
     path: Path,
 ) -> None:
-    """`frame` gives a frame's name and ping by its index."""
-    worst = sorted(_errors(outcomes, classes, min_score), key=lambda error: -error[0])[:_WORST]
+    """`min_scores` has the scored classes. `frame` gives a frame's name and ping by its index."""
+    worst = sorted(_errors(outcomes, min_scores), key=lambda error: -error[0])[:_WORST]
     sheet = np.zeros((max(1, -(-len(worst) // _COLUMNS)) * _TILE, _COLUMNS * _TILE, 3), np.uint8)
     if not worst:
         cv2.putText(sheet, "no errors", (20, 40), cv2.FONT_HERSHEY_SIMPLEX, 1, _TRUTH)
     for place, (_, index, error) in enumerate(worst):
         name, ping = frame(index)
-        truth = [(each.box, "", _TRUTH) for each in outcomes[index].truth if each.label in classes]
+        truth = [
+            (each.box, "", _TRUTH) for each in outcomes[index].truth if each.label in min_scores
+        ]
         picture = draw_boxes(ping, [*truth, error])
         scale = (_TILE - 20) / max(picture.shape)
         picture = cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)

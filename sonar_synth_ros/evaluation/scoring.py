@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from ..sonar import Annotation, Detection
+from ..detect import Result
+from ..io.labelled import class_name
+from ..sonar import OBJECT, Annotation, Detection
 from ..sonar.annotation import shared_area
-from .metrics import Matches, average_precision, interval, match, object_count
+from .metrics import Matches, average_precision, interval, match, object_count, overlap
 
 IOUS = (0.25, 0.5)
 LOWEST_SCORE = 0.001
+WALL = "wall"
 
 
 @dataclass(frozen=True)
@@ -21,18 +24,55 @@ class Outcome:
     detections: Sequence[Detection]
     truth: Sequence[Annotation]
 
+    @staticmethod
+    def by_class(result: Result, truth: Sequence[Annotation], classes: Sequence[str]) -> Outcome:
+        """Scores every contact as each class in turn. Names are compared as labels are."""
+        found = (each for name in classes for each in result.scored_as(name, LOWEST_SCORE))
+        return Outcome(
+            [replace(each, label=class_name(each.label)) for each in found],
+            [replace(each, label=class_name(each.label)) for each in truth],
+        )
+
+    @staticmethod
+    def any_class(result: Result, truth: Sequence[Annotation]) -> Outcome:
+        """Takes every contact, and every labelled thing but a wall, as an `object`."""
+        objects = [replace(each, label=OBJECT) for each in truth if each.label != WALL]
+        return Outcome(result.scored_as(OBJECT, LOWEST_SCORE), objects)
+
+
+def _truth_for(label: str, truth: Sequence[Annotation]) -> Sequence[Annotation]:
+    """A contact on an object of another class is no false `object`."""
+    if label != OBJECT:
+        return truth
+    things = (each for each in truth if each.label != WALL)
+    return [replace(a, label=OBJECT, difficult=a.difficult or a.label != OBJECT) for a in things]
+
 
 def matches(outcomes: Sequence[Outcome], label: str, iou: float) -> list[Matches]:
-    return [match(outcome.detections, outcome.truth, label, iou) for outcome in outcomes]
+    return [match(each.detections, _truth_for(label, each.truth), label, iou) for each in outcomes]
 
 
-def stray_boxes(outcomes: Sequence[Outcome], min_score: float) -> float:
+def stray_boxes(reported: Sequence[Outcome]) -> float:
     """Boxes a frame, of any class, that touch no labelled object of any class."""
     return sum(
-        found.score >= min_score and not any(shared_area(found.box, a.box) for a in outcome.truth)
-        for outcome in outcomes
+        not any(shared_area(found.box, each.box) for each in outcome.truth)
+        for outcome in reported
         for found in outcome.detections
-    ) / len(outcomes)
+    ) / len(reported)
+
+
+def right_names(reported: Sequence[Outcome]) -> tuple[int, int]:
+    """Counts the named detections that lie on an object of their class, and all named ones."""
+    are_right = [
+        any(
+            each.label == class_name(found.label) and overlap(found.box, each) >= IOUS[0]
+            for each in outcome.truth
+        )
+        for outcome in reported
+        for found in outcome.detections
+        if found.label != OBJECT
+    ]
+    return sum(are_right), len(are_right)
 
 
 def class_scores(

@@ -120,12 +120,13 @@ def _detection_message(
     else:
         position = detection.range_m * axes.directions(math.radians(detection.bearing_deg))
     covariance = sighting.contact.covariance if sighting and sighting.contact.is_metric else None
-    result = result_message(detection.label, detection.score, position, covariance)
+    hypotheses = (detection.label, detection.score), *detection.runners_up
+    results = [result_message(*each, position, covariance) for each in hypotheses]
     x0, y0, x1, y1 = detection.box
     centre = Message(position=Message(x=(x0 + x1) / 2, y=(y0 + y1) / 2), theta=0.0)
     box = Message(center=centre, size_x=x1 - x0, size_y=y1 - y0)
     number = sighting and sighting.track.id
-    return Message(header=header, results=[result], bbox=box, id=str(number or ""))
+    return Message(header=header, results=results, bbox=box, id=str(number or ""))
 
 
 def detections_message(

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from ..sonar import Box, Detection, Ping, PolarGeometry, draw_fan
+from ..sonar import OBJECT, Box, Detection, Ping, PolarGeometry, draw_fan
 from ..sonar.geometry import pixel_centres
 from ..sonar.resample import Warp
 
@@ -28,6 +28,7 @@ _CLASS_COLOURS = {
     "boat": (255, 150, 190),
 }
 _COLOURS = list(_CLASS_COLOURS.values())
+_CLASS_COLOURS[OBJECT] = (235, 205, 175)
 _AMBER = np.clip(np.arange(256)[:, None, None] * (1.3, 1.05, 1.45) - (110, 8, 0), 0, 255).astype(
     np.uint8
 )
@@ -107,7 +108,9 @@ def write_animation(folder: Path, overlays: Sequence[np.ndarray], rate: float) -
     names = itertools.chain(["demo.gif"], (f"demo-{number}.gif" for number in itertools.count(2)))
     path = next(folder / name for name in names if not (folder / name).exists())
     palette = Image.new("P", (1, 1))
-    palette.putpalette(np.r_[_AMBER[::5, 0], _COLOURS][:, ::-1].astype(np.uint8).tobytes())
+    palette.putpalette(
+        np.r_[_AMBER[::5, 0], [*_CLASS_COLOURS.values()]][:, ::-1].astype(np.uint8).tobytes()
+    )
     first, *rest = (
         Image.fromarray(overlay[..., ::-1]).quantize(palette=palette, dither=Image.Dither.NONE)
         for overlay in overlays

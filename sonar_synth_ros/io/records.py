@@ -14,6 +14,7 @@ from .recording import Frame
 
 CSV_COLUMNS = (
     "frame", "stamp", "label", "score", "x0", "y0", "x1", "y1", "range_m", "bearing_deg", "id",
+    "objectness",
 )  # fmt: skip
 TRACK_COLUMNS = (
     "id", "label", "score", "pings", "first_frame", "last_frame", "first_stamp", "last_stamp",
@@ -34,6 +35,7 @@ def _listed(detection: Detection, track_id: int | None) -> dict[str, Any]:
         "range_m": _rounded(detection.range_m, 4),
         "bearing_deg": _rounded(detection.bearing_deg, 3),
         "id": track_id,
+        "objectness": _rounded(detection.objectness, 6),
     }
 
 

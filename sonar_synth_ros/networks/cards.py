@@ -13,7 +13,6 @@ from ..documents import read_json
 from ..errors import SonarError
 from ..resources import shipped
 
-FORMAT = 1
 WEIGHTS = "weights.safetensors"
 
 
@@ -23,11 +22,11 @@ def shipped_folders(card_name: str) -> dict[str, Path]:
 
 
 @contextmanager
-def reading_card(path: Path) -> Iterator[dict[str, Any]]:
+def reading_card(path: Path, newest_format: int) -> Iterator[dict[str, Any]]:
     """A missing or mistyped field, also in the caller's block, is reported as damage."""
     try:
         card = read_json(path)
-        if card["format"] > FORMAT:
+        if card["format"] > newest_format:
             raise SonarError(
                 f"{path.parent} has model format {card['format']}: upgrade the package"
             )
@@ -36,10 +35,10 @@ def reading_card(path: Path) -> Iterator[dict[str, Any]]:
         raise SonarError(f"{path} is damaged: {error!r}") from None
 
 
-def write_card(path: Path, model: Any, expected_input: dict[str, str]) -> None:
+def write_card(path: Path, model: Any, number: int, expected_input: dict[str, str]) -> None:
     """`model` is a dataclass. The card marks a finished run, so appears whole or not at all."""
     described = {name: value for name, value in asdict(model).items() if name != "folder"}
     partial = path.with_suffix(".partial")
-    card = {"format": FORMAT, "input": expected_input, **described}
+    card = {"format": number, "input": expected_input, **described}
     partial.write_text(json.dumps(card, indent=2) + "\n")
     partial.replace(path)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,12 +17,15 @@ from torch.nn.utils import fuse_conv_bn_eval
 from ..errors import SonarError
 from .cards import WEIGHTS
 
+State = dict[str, torch.Tensor]
 Network = TypeVar("Network", bound=torch.nn.Module)
 
 
-def load_weights(network: Network, folder: Path) -> Network:
+def load_weights(
+    network: Network, folder: Path, migrate: Callable[[State], State] = dict
+) -> Network:
     try:
-        network.load_state_dict(load_file(folder / WEIGHTS))
+        network.load_state_dict(migrate(load_file(folder / WEIGHTS)))
     except (OSError, SafetensorError, RuntimeError) as error:
         raise SonarError(f"{folder / WEIGHTS} cannot be loaded: {error}") from None
     return network.eval()
@@ -47,7 +51,8 @@ def fold_norms(network: Network) -> Network:
 def export_graph(network: torch.nn.Module, example: torch.Tensor, path: Path, **names: Any) -> None:
     import onnx
 
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    for name in ("torch.onnx", "onnx_ir"):
+        logging.getLogger(name).setLevel(logging.ERROR)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         program = torch.onnx.export(

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..options import TrackOptions
-from ..sonar import Detection, Ping
+from ..options import TrackOptions, scores_in
+from ..sonar import OBJECT, Detection, Ping
 from ..sonar.annotation import box_area, grouped, shared_area
 from .contacts import USUAL_APERTURE, Contact, Viewpoint, contacts_of, is_metric
 from .tracks import Space, Track
@@ -210,13 +210,20 @@ class Tracker:
         self, track: Track, readings: Sequence[Detection], step: float, viewpoint: Viewpoint
     ) -> Track:
         """A cumulative-sum test for each class, in which a ping that scores 1 counts 1."""
-        lowest = self.options.min_score
+        by_class = {n.casefold(): score for n, score in scores_in(self.options.min_scores).items()}
+        lowest = by_class.get(track.label.casefold(), self.options.min_score)
         doubt = _DOUBT * lowest
         worth = min(step / _PERIOD, 1) / (1 - doubt)
         loss = (self._now - track.seen_at - step) / step * doubt * worth
         scores = {each.label: each.score for each in reversed(readings)}
-        kept = {label: max(track.evidence.get(label, 0) - max(loss, 0), 0) for label in track.votes}
-        evidence = {label: kept[label] + (scores.get(label, 0) - doubt) * worth for label in kept}
+        # An unnamed contact supports every class, and a named one supports `object`.
+        unnamed = scores.get(OBJECT, 0)
+        scores[OBJECT] = max(scores.values())
+        past = {
+            name: track.evidence.get(name, track.evidence.get(OBJECT, 0)) for name in track.votes
+        }
+        kept = {name: max(each - max(loss, 0), 0) for name, each in past.items()}
+        evidence = {name: kept[name] + (scores.get(name, unnamed) - doubt) * worth for name in kept}
         # However well one ping scores, it needs the support of recent ones.
         is_enough = kept[track.label] > 0 and evidence[track.label] >= self.options.track_evidence
         is_sure = is_enough and track.score >= lowest

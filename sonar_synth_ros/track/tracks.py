@@ -9,11 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..sonar import Detection
+from ..sonar import OBJECT, Detection
 from .contacts import Contact, Viewpoint
 
 # A squared Mahalanobis distance at which a contact outweighs the past: the object has moved.
 _SURPRISE = 6.0
+# An object is often too far off or badly turned to be named, so such pings say little.
+_UNNAMED_VOTE = 0.2
 _POSITION_GAIN, _VELOCITY_GAIN = 0.7, 0.2
 
 
@@ -51,7 +53,9 @@ class Track:
 
     @property
     def label(self) -> str:
-        return max(self.votes, key=self.votes.__getitem__)
+        """The class with most votes. A name beats `object` unless it was rarely given."""
+        weights = {name: _UNNAMED_VOTE if name == OBJECT else 1 for name in self.votes}
+        return max(self.votes, key=lambda name: weights[name] * self.votes[name])
 
     @property
     def score(self) -> float:
@@ -66,7 +70,10 @@ class Track:
         return None
 
     def share(self, label: str) -> float:
-        return self.votes.get(label, 0) / sum(self.votes.values())
+        """The share of its votes that a contact of this class agrees with. `object` suits any."""
+        if label == OBJECT:
+            return 1.0
+        return (self.votes.get(label, 0) + self.votes.get(OBJECT, 0)) / sum(self.votes.values())
 
     def voted(self, readings: Sequence[Detection]) -> Track:
         votes, scores = dict(self.votes), dict(self.scores)

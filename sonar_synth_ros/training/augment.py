@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
-from ..detect.losses import IGNORED
+from ..detect.losses import ANY_CLASS, IGNORED
 from ..detect.outlines import outline_of
 from ..sonar import Annotation, Canvas, Ping
 from .recipe import Augmentation
@@ -17,8 +18,9 @@ from .recipe import Augmentation
 _ANGLES = np.linspace(0, 2 * np.pi, 32, endpoint=False)
 _ELLIPSE = (1 + np.c_[np.cos(_ANGLES), np.sin(_ANGLES)]) / 2
 _MIN_VISIBILITY = 0.4
-_MIN_IN_CROP = 0.7
-_MARGIN = 1.0
+_MIN_IN_CROP = 0.6
+# Pixels. A box takes in the blur round an echo, as an operator would draw it.
+MARGIN = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +28,7 @@ class Sample:
     image: np.ndarray
     outlines: list[np.ndarray]
     labels: list[int]
+    salience: list[float]
 
 
 def _edge_points(annotation: Annotation) -> np.ndarray:
@@ -39,8 +42,12 @@ def _edge_points(annotation: Annotation) -> np.ndarray:
     return low + np.concatenate(contours)[:, 0] + 0.5
 
 
-Object = tuple[np.ndarray, int]
-"""Points round it on a canvas, and its class counted from 1, or `IGNORED`."""
+class Object(NamedTuple):
+    points: np.ndarray
+    """Its outline on a canvas."""
+    label: int
+    """Its class counted from 1, or `ANY_CLASS` or `IGNORED`."""
+    salience: float = 1.0
 
 
 def objects_on(
@@ -54,9 +61,11 @@ def objects_on(
         if each.label in classes:
             # Only the simulator knows how much of a target shows.
             lowest = (min_visibility or {}).get(each.label, _MIN_VISIBILITY)
-            learnt = each.visibility >= lowest if each.visibility < 1 else not each.difficult
+            label = classes.index(each.label) + 1 if each.visibility >= lowest else ANY_CLASS
+            if each.difficult and each.visibility == 1:
+                label = IGNORED
             points = np.column_stack(canvas.from_input(*_edge_points(each).T))
-            objects.append((points, classes.index(each.label) + 1 if learnt else IGNORED))
+            objects.append(Object(points, label, each.salience))
     return objects
 
 
@@ -81,7 +90,7 @@ class Cropper:
 
     def _centre(self, rng: Generator, size: np.ndarray) -> np.ndarray:
         """Mostly where an object stays whole in the crop; else anywhere on the ping."""
-        learnt = [points for points, label in self.objects if label != IGNORED]
+        learnt = [each.points for each in self.objects if each.label != IGNORED]
         if learnt and rng.random() < 0.6:
             points = learnt[rng.integers(len(learnt))]
             low, high = points.min(axis=0), points.max(axis=0)
@@ -109,14 +118,15 @@ class Cropper:
         if rng.random() < (settings.invert or 0):
             image = (255 - image) * self.valid
         between_centres = np.c_[linear, offset + linear @ (0.5, 0.5) - 0.5]
-        sample = Sample(cv2.warpAffine(image, between_centres, shape[::-1]), [], [])
+        sample = Sample(cv2.warpAffine(image, between_centres, shape[::-1]), [], [], [])
         for index in rng.permutation(len(self.objects)):
-            points, label = self.objects[index]
+            points, label, salience = self.objects[index]
             moved = points @ linear.T + offset
-            inside = ((moved >= -_MARGIN) & (moved <= size + _MARGIN)).all(axis=1)
+            inside = ((moved >= -MARGIN) & (moved <= size + MARGIN)).all(axis=1)
             if inside.any():
                 outline = outline_of(moved[inside])
-                outline[:4] += (-_MARGIN, -_MARGIN, _MARGIN, _MARGIN)
+                outline[:4] += (-MARGIN, -MARGIN, MARGIN, MARGIN)
                 sample.outlines.append(outline)
+                sample.salience.append(salience)
                 sample.labels.append(label if inside.mean() >= _MIN_IN_CROP else IGNORED)
         return sample

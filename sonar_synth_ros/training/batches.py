@@ -29,11 +29,13 @@ def _stacked(samples: Sequence[Sample]) -> Batch:
     slots = max(len(sample.labels) for sample in samples) // 4 * 4 + 4
     outlines = np.tile(np.array([0, 0, 32, 32, 0, 0, 0, 0], np.float32), (len(samples), slots, 1))
     labels = np.full((len(samples), slots), PADDING)
+    salience = np.zeros(labels.shape, np.float32)
     for row, sample in enumerate(samples):
         for slot, index in enumerate(np.argsort(np.less(sample.labels, 0), kind="stable")):
             outlines[row, slot], labels[row, slot] = sample.outlines[index], sample.labels[index]
+            salience[row, slot] = sample.salience[index]
     images = np.stack([sample.image for sample in samples])[:, None]
-    return tuple(map(torch.from_numpy, (images, outlines, labels)))
+    return tuple(map(torch.from_numpy, (images, outlines, labels, salience)))
 
 
 class DetectorBatches(Dataset[list[Batch]]):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import torch
@@ -12,8 +12,9 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
 from ..errors import SonarError
+from ..networks.weights import State
 
-FORMAT = 1
+FORMAT = 2
 History = dict[str, list[float]]
 
 
@@ -37,17 +38,29 @@ def save_checkpoint(
 
 
 def load_checkpoint(
-    path: Path, network: torch.nn.Module, optimisers: Sequence[torch.optim.Optimizer]
+    path: Path,
+    network: torch.nn.Module,
+    optimisers: Sequence[torch.optim.Optimizer],
+    from_format_1: Callable[[State], State] | None = None,
 ) -> History:
-    """Restores the network and optimisers, and returns the losses of every step taken."""
+    """Restores the network and optimisers, and returns the losses of every step taken.
+
+    `from_format_1` converts the weights of a network that has changed since that format. Its
+    optimisers then start afresh, since their running means are of other losses' gradients.
+    """
     groups: dict[str, dict[str, torch.Tensor]] = {}
     try:
         with safe_open(path, "pt") as file:
+            stored_format = json.loads(file.metadata()["format"])
             for key in file.keys():  # noqa: SIM118 (not a dict)
                 group, _, name = key.partition("/")
                 groups.setdefault(group, {})[name] = file.get_tensor(key)
     except SafetensorError as error:
         raise SonarError(f"{path} is damaged ({error}): remove it to start again") from None
+    if stored_format > FORMAT:
+        raise SonarError(f"{path} has checkpoint format {stored_format}: upgrade the package")
+    if stored_format == 1 and from_format_1:
+        groups["network"], optimisers = from_format_1(groups["network"]), ()
     network.load_state_dict(groups["network"])
     for number, optimiser in enumerate(optimisers):
         parameters = [each for group in optimiser.param_groups for each in group["params"]]

@@ -10,12 +10,12 @@ import numpy as np
 from numpy.random import Generator
 
 from ..detect.heads import CLOSE_UP_SIZE, HALVING_SIDES, close_up_side
-from ..detect.losses import IGNORED
-from .augment import Cropper
+from ..detect.losses import ANY_CLASS, IGNORED
+from .augment import MARGIN, Cropper
 from .recipe import Augmentation
 
 CloseUp = tuple[np.ndarray, int]
-_BACKGROUND_SHARE = 0.25
+_BACKGROUND_SHARE = 0.12
 _TRIES = 24
 
 
@@ -25,7 +25,7 @@ def _background(rng: Generator, cropper: Cropper, coarse: np.ndarray) -> np.ndar
     centres = (cells + 0.5) * cropper.image.shape[0] / coarse.shape[0]
     lengths = np.exp(rng.uniform(math.log(16), math.log(130), len(cells)))
     clear = coarse[cells[:, 1], cells[:, 0]] > 0
-    for points, _ in cropper.objects:
+    for points, *_ in cropper.objects:
         reach = np.maximum(lengths, np.ptp(points, axis=0).max()) * 0.6
         clear &= np.abs(centres - points.mean(axis=0)).max(axis=1) > reach
     lead = cv2.subtract(cv2.blur(coarse, (2, 2)), cv2.medianBlur(coarse, 9))
@@ -48,9 +48,13 @@ def close_ups(
     levels = [cropper.image]
     for _ in HALVING_SIDES:
         levels.append(cv2.resize(levels[-1], None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
-    learnt = [(points, label) for points, label in cropper.objects if label != IGNORED]
+    learnt = [each[:2] for each in cropper.objects if each.label not in (IGNORED, ANY_CLASS)]
     objects = [
-        (*(points.min(axis=0) + points.max(axis=0)) / 2, np.ptp(points, axis=0).max() + 2, label)
+        (
+            *(points.min(axis=0) + points.max(axis=0)) / 2,
+            np.ptp(points, axis=0).max() + 2 * MARGIN,
+            label,
+        )
         for points, label in learnt
         for _ in range(_plainness(levels[1], points / 2))
     ]

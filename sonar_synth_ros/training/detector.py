@@ -14,46 +14,60 @@ from torch import Tensor
 from tqdm import tqdm
 
 from ..detect import Model
-from ..detect.losses import detection_losses
+from ..detect.contacts import Selection
+from ..detect.losses import Truth, detection_losses
+from ..detect.migration import from_format_1
 from ..detect.model import CARD, GRAPH
 from ..detect.network import SAME_WEIGHTS, FasterRcnn, build_network
-from ..detect.pipeline import find_objects
+from ..detect.pipeline import result_of
 from ..detect.runtime import onnx_runtime
 from ..detect.weights import load_network, save_network
 from ..errors import SonarError
-from ..evaluation.scoring import LOWEST_SCORE, Outcome, class_scores
+from ..evaluation.scoring import Outcome, class_scores
+from ..io.labelled import class_name
 from ..names import unknown_name
 from ..networks.int8 import quantise
+from ..networks.weights import State
 from ..options import DetectOptions
 from ..sim import Simulator
 from ..sim.batch import Stream, simulated_pings
 from ..sim.shapes import SHAPES
+from ..sonar import OBJECT
 from . import team
 from .batches import DetectorBatches
 from .loop import CHECKPOINT, Machine, Task, check_folder, train
 from .optimiser import Optimiser
 from .recipe import DetectorRecipe
-from .sources import LabelledFrames, SimulatedScenes, Source
+from .sources import LabelledFrames, SimulatedScenes, Source, model_classes, training_simulator
 
 _NEW_CLASS_LAG = 3.0
 _CALIBRATION_CANVASES = 48
 
 
 def _for_classes(
-    state: dict[str, Tensor], old: Sequence[str], new: Sequence[str]
-) -> dict[str, Tensor]:
-    """A known class keeps its output. A new one starts as the background that it was."""
-    rows = [0, *(old.index(name) + 1 if name in old else 0 for name in new)]
-    rows += range(len(old) + 1, len(state["predictor.bias"]))
-    weight, bias = state["predictor.weight"][rows], state["predictor.bias"][rows]
-    bias[1 : len(new) + 1] -= _NEW_CLASS_LAG * torch.tensor([name not in old for name in new])
-    return state | {"predictor.weight": weight, "predictor.bias": bias}
+    state: State, old: Sequence[str], new: Sequence[str], *, has_objectness: bool
+) -> State:
+    """A known class keeps its output. A new one starts a little behind `object`, as which it was
+    seen. In weights without objectness, the background had that part.
+    """
+    state = dict(state)
+    for part in ("weight", "bias"):
+        found, named = state[f"predictor.{part}"], state[f"classifier.{part}"]
+        unnamed = named[-1:]
+        if not has_objectness:
+            unnamed = found[:1]
+            state[f"predictor.{part}"] = torch.cat([named.mean(0, True) - unnamed, found[1:]])
+        rows = [old.index(name) if name in old else -1 for name in new]
+        state[f"classifier.{part}"] = torch.cat([named, unnamed])[rows]
+    is_new = [name not in (*old, OBJECT) for name in new]
+    state["classifier.bias"] -= _NEW_CLASS_LAG * torch.tensor(is_new)
+    return state
 
 
 def _check_names(recipe: DetectorRecipe, classes: Sequence[str], layers: Sequence[str]) -> None:
     """A mistyped one would do nothing. A recipe may speak of shapes that flags took out of it."""
     known = [*classes, *SHAPES]
-    for key in ("thresholds", "sizes", "min_visibility"):
+    for key in ("thresholds", "sure_scores", "sizes", "min_visibility"):
         for name in getattr(recipe, key).keys() - known:
             raise SonarError(f"{key}: {unknown_name('class', name, known)}")
     for start in recipe.frozen:
@@ -72,7 +86,8 @@ def first_network(recipe: DetectorRecipe, classes: Sequence[str]) -> FasterRcnn:
         if model.preset != recipe.preset and not {model.preset, recipe.preset} <= SAME_WEIGHTS:
             raise SonarError(f"{recipe.start_from} has preset {model.preset}, not {recipe.preset}")
         state = load_network(model).state_dict()
-        network.load_state_dict(_for_classes(state, model.classes, classes))
+        state = _for_classes(state, model.classes, classes, has_objectness=model.has_objectness)
+        network.load_state_dict(state)
     for name, parameter in network.named_parameters():
         parameter.requires_grad_(not name.startswith(recipe.frozen))
     return network
@@ -98,20 +113,26 @@ class DetectorTask(Task):
         settings = recipe.optimiser, recipe.learning_rate, recipe.weight_decay
         self.optimisers = [Optimiser(self.network.parameters(), *settings)]
 
+    def from_format_1(self, stored: State) -> State:
+        """Its classes were today's without `object`, unless the labels had a class of that name."""
+        state = from_format_1(stored, self.network.state_dict())
+        new = [*map(str, range(self.network.classifier.out_features - 1)), OBJECT]
+        old = new[: len(state["classifier.bias"])]
+        return _for_classes(state, old, new, has_objectness=False)
+
     def batches(self, first_step: int) -> Iterator[tuple[Any, ...]]:
         numbered = enumerate(self.data.from_step(first_step, self._workers), first_step)
         return ((*batch, step >= self._recipe.steps) for step, batch in numbered)
 
     def learn(self, *batch: Any) -> dict[str, Tensor]:
-        images, outlines, labels, *extra, finishing = batch
+        images, outlines, labels, salience, *extra, finishing = batch
         extra = [_redisplayed(extra[0]), extra[1]] if extra else []
         # Whole canvases are mostly blank, so normalisation keeps the crops' statistics.
         self.network.train(not finishing)
         images = images.to(torch.float32, memory_format=torch.channels_last)
         with self.fast_maths():
-            losses = detection_losses(
-                self.network, images, outlines, labels, self._recipe.proposals, *extra
-            )
+            truth = Truth(outlines, labels, salience)
+            losses = detection_losses(self.network, images, truth, self._recipe.proposals, *extra)
         self.optimisers[0].descend(torch.stack(list(losses.values())).sum(), clip=5.0)
         return losses
 
@@ -122,7 +143,8 @@ def save_detector(
     """All but the card, which marks the folder as finished."""
     model = Model(folder, recipe.preset, tuple(classes), recipe.canvas)
     described = recipe.model_dump(mode="json")
-    model = replace(model, recipe=described, thresholds=recipe.thresholds, sizes=recipe.sizes)
+    scoring = {key: getattr(recipe, key) for key in ("thresholds", "sure_scores", "sizes")}
+    model = replace(model, recipe=described, **scoring)
     save_network(task.network, model, half=recipe.half_weights)
     if recipe.int8:
         samples = task.data.croppers(np.random.default_rng(recipe.seed), whole=True)
@@ -134,13 +156,17 @@ def save_detector(
 def with_simulated_scores(model: Model, simulator: Simulator, scenes: int, workers: int) -> Model:
     if not scenes:
         return model
-    run, outcomes = onnx_runtime(model), []
+    run, threshold = onnx_runtime(model), DetectOptions.min_score
+    select = Selection(model, model.classes, threshold)
+    named = [name for name in simulator.classes if name != OBJECT]
+    by_class, any_class = [], []
     frames = simulated_pings(simulator, (Stream.MODEL_CARD,), scenes, workers)
     for frame in tqdm(frames, "scoring", scenes, unit="scene"):
-        found = list(find_objects(frame.ping, model, run, LOWEST_SCORE))
-        outcomes.append(Outcome(found, frame.annotations))
-    threshold = DetectOptions.min_score
-    scores = {name: class_scores(outcomes, name, threshold) for name in simulator.classes}
+        result = result_of(frame.ping, select, run)
+        by_class.append(Outcome.by_class(result, frame.annotations, named))
+        any_class.append(Outcome.any_class(result, frame.annotations))
+    scores = {name: class_scores(by_class, class_name(name), threshold) for name in named}
+    scores[OBJECT] = class_scores(any_class, OBJECT, threshold)
     return replace(model, scores={"unseen simulated scenes": {"frames": scenes, "classes": scores}})
 
 
@@ -149,12 +175,14 @@ def train_detector(recipe: DetectorRecipe, folder: Path, machine: Machine) -> Mo
     check_folder(folder, recipe, CARD)
     torch.set_num_threads(machine.threads)
     real_share = recipe.labelled.share if recipe.labelled else 0
-    scenes = SimulatedScenes(recipe, machine) if real_share < 1 else None
-    classes = scenes.simulator.classes if scenes else []
-    sources: list[tuple[Source, float]] = [(scenes, 1 - real_share)] if scenes else []
+    simulator = training_simulator(recipe) if real_share < 1 else None
+    classes = model_classes(simulator.classes if simulator else [])
+    sources: list[tuple[Source, float]] = []
     if recipe.labelled:
         frames = LabelledFrames(recipe, recipe.labelled, classes)
-        classes, sources = frames.classes, [*sources, (frames, real_share)]
+        classes, sources = frames.classes, [(frames, real_share)]
+    if simulator:
+        sources.insert(0, (SimulatedScenes(recipe, machine, simulator, classes), 1 - real_share))
     network = first_network(recipe, classes)
     task = DetectorTask(recipe, machine, network, DetectorBatches(recipe, sources))
     train(task, recipe, folder, machine.save_seconds)
@@ -162,8 +190,8 @@ def train_detector(recipe: DetectorRecipe, folder: Path, machine: Machine) -> Mo
         return Model(folder, recipe.preset, tuple(classes), recipe.canvas)
 
     model = save_detector(task, recipe, classes, folder)
-    if scenes and not recipe.style:
-        model = with_simulated_scores(model, scenes.simulator, recipe.test_scenes, machine.workers)
+    if simulator and not recipe.style:
+        model = with_simulated_scores(model, simulator, recipe.test_scenes, machine.workers)
     model.write_card()
     (folder / CHECKPOINT).unlink(missing_ok=True)
     return model

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,7 @@ from ..errors import SonarError
 from ..io.files import check_unused
 from ..networks.cuda_graphs import Graphed
 from ..networks.devices import choose_device
+from ..networks.weights import State
 from ..parallel import cores
 from . import team
 from .checkpoint import History, load_checkpoint, save_checkpoint
@@ -62,6 +63,8 @@ class Task(ABC):
     """A network with its data and losses. On CUDA, `learn` runs as a graph."""
 
     optimisers: Sequence[Optimiser]
+    from_format_1: Callable[[State], State] | None = None
+    """Converts the weights in a checkpoint of format 1, where the network has changed since."""
 
     def __init__(self, network: torch.nn.Module, device: str) -> None:
         self.network, self.device = network, device
@@ -116,7 +119,9 @@ def train(task: Task, recipe: Recipe, folder: Path, save_seconds: float) -> None
     """From the checkpoint in `folder`, if any. Remove that once the model's card is written."""
     checkpoint, steps = folder / CHECKPOINT, recipe.all_steps
     parts = [part for optimiser in task.optimisers for part in optimiser.parts]
-    history = load_checkpoint(checkpoint, task.network, parts) if checkpoint.exists() else {}
+    history: History = {}
+    if checkpoint.exists():
+        history = load_checkpoint(checkpoint, task.network, parts, task.from_format_1)
     first = max(map(len, history.values()), default=0)
     team.agree(first, f"the step to resume at: every machine must see the same {folder}")
     if team.leads():

@@ -12,7 +12,7 @@ from ..settings import Settings
 from ..sim.config import Share, SimConfig
 
 _WARM_UP_STEPS = 150
-_FINISHING_RATE = 0.06
+_FINISHING_RATE = 0.1
 
 
 def _parsed(geometry: dict[str, Any]) -> dict[str, Any]:
@@ -45,7 +45,10 @@ class Augmentation(Settings):
     zoomed: Share = 0.0
     """The share of simulated scenes drawn on a canvas half as large again."""
     wrong_geometry: Share = 0.12
-    """The share of simulated scenes drawn with a wrong aperture, as when none is given."""
+    """The share of simulated scenes drawn with an assumed near range, half of them with a wrong
+    aperture too, as when those are not given."""
+    graticule: Share = 0.0
+    """The share of simulated scenes that get a viewer's rings and text in one ping."""
 
 
 class Labelled(Settings):
@@ -112,6 +115,8 @@ class DetectorRecipe(Recipe):
     labelled: Labelled | None = None
     thresholds: dict[str, Annotated[float, Field(gt=0, lt=1)]] = Field(default_factory=dict)
     """By class, the network's score that the model reports as 0.5."""
+    sure_scores: dict[str, Share] = Field(default_factory=dict)
+    """By class, the reported score from which a contact gets that name, where it is not 0.5."""
     sizes: dict[str, tuple[float, float]] = Field(default_factory=dict)
     """By class, the shortest and longest that its box can be, in metres."""
     int8: bool = False

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,9 +16,10 @@ from ..io.labelled import LabelledFrame, class_name, read_labelled
 from ..options import GeometryOptions
 from ..sim import SimulatedPing, Simulator
 from ..sim.batch import Stream
-from ..sonar import Canvas, PingBuilder, PolarGeometry, canvas_for
+from ..sonar import OBJECT, Canvas, PingBuilder, PolarGeometry, canvas_for
 from ..style.model import style_shape
-from .augment import Cropper
+from .augment import Cropper, Object
+from .graticule import with_graticule
 from .loop import Machine
 from .pings import training_pings
 from .recipe import DetectorRecipe, Labelled
@@ -45,10 +47,29 @@ def balanced_odds(frames: Sequence[Collection[Hashable]]) -> np.ndarray:
     return odds / odds.sum()
 
 
+def model_classes(names: Iterable[str]) -> list[str]:
+    """Every model's last class is `object`."""
+    return [*(name for name in names if name != OBJECT), OBJECT]
+
+
+def training_simulator(recipe: DetectorRecipe) -> Simulator:
+    """Its clutter is labelled, since whatever is no target is still a contact."""
+    config = recipe.simulation.changed(label_clutter=True)
+    return Simulator(config.sized_like(style_shape(recipe.style)))
+
+
+def _misread(rng: Generator, geometry: PolarGeometry) -> PolarGeometry:
+    """The geometry that is assumed for a ping whose range, and at times aperture, is not given."""
+    _, _, first, last = geometry.sector
+    fov = min((last - first) * (rng.uniform(0.65, 1.5) if rng.random() < 0.5 else 1), 2.6)
+    return PolarGeometry.even(geometry.shape, fov=fov)
+
+
 class SimulatedScenes:
-    def __init__(self, recipe: DetectorRecipe, machine: Machine) -> None:
-        self._recipe = recipe
-        self.simulator = Simulator(recipe.simulation.sized_like(style_shape(recipe.style)))
+    def __init__(
+        self, recipe: DetectorRecipe, machine: Machine, simulator: Simulator, classes: Sequence[str]
+    ) -> None:
+        self._recipe, self.simulator, self._classes = recipe, simulator, classes
         self._fixed: list[Cropper] = []
         if recipe.pings or recipe.style:
             count = recipe.pings or _STYLED_PINGS
@@ -56,7 +77,7 @@ class SimulatedScenes:
                 self._fixed.append(self._cropper(Canvas(take.ping.geometry, recipe.canvas), take))
 
     def _cropper(self, canvas: Canvas, take: SimulatedPing) -> Cropper:
-        labelling = self.simulator.classes, self._recipe.min_visibility
+        labelling = self._classes, self._recipe.min_visibility
         return Cropper.of(canvas, take.ping, take.annotations, *labelling)
 
     def __call__(self, rng: Generator, whole: bool) -> Iterable[Cropper]:
@@ -67,12 +88,14 @@ class SimulatedScenes:
         geometry = takes[0].ping.geometry
         wrong = rng.random() < recipe.augmentation.wrong_geometry
         if wrong and isinstance(geometry, PolarGeometry):
-            fov = min(takes[0].sensor.fov * rng.uniform(0.65, 1.5), 2.6)
-            geometry = PolarGeometry.even(geometry.shape, fov=fov, window=(rng.uniform(0, 0.25), 1))
+            geometry = _misread(rng, geometry)
         zoom = _ZOOM if rng.random() < recipe.augmentation.zoomed and not whole else 1
         height, width = (round(zoom * side) for side in recipe.canvas)
         canvas = Canvas(geometry, (height, width))
-        return (self._cropper(canvas, take) for take in takes)
+        croppers = [self._cropper(canvas, take) for take in takes]
+        if rng.random() < recipe.augmentation.graticule:
+            croppers[0] = replace(croppers[0], image=with_graticule(rng, canvas, croppers[0].image))
+        return croppers
 
 
 class LabelledFrames:
@@ -92,11 +115,13 @@ class LabelledFrames:
             missing = ", ".join(sorted(wanted - present)) or "objects"
             have = ", ".join(sorted(present)) or "none"
             raise SonarError(f"the labels have no {missing}; their classes are {have}")
-        self.classes = [*classes, *sorted(wanted - set(map(class_name, classes)))]
+        self.classes = model_classes([*classes, *sorted(wanted - set(map(class_name, classes)))])
         self._odds = balanced_odds(
             [{a.label for a in f.annotations} & wanted for f in self._frames]
         )
         self._kept: dict[int, Cropper] = {}
+        self.added: dict[int, list[Object]] = {}
+        """By frame, objects that its labels leave out."""
 
     def __len__(self) -> int:
         return len(self._frames)
@@ -113,7 +138,7 @@ class LabelledFrames:
             _, cropper = self.drawn(index)
             if index < _KEPT_FRAMES:
                 self._kept[index] = cropper
-        return cropper
+        return replace(cropper, objects=cropper.objects + self.added.get(index, []))
 
     def __call__(self, rng: Generator, _whole: bool) -> Iterable[Cropper]:
         chosen = rng.choice(len(self), self._recipe.looks, p=self._odds)

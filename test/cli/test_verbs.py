@@ -32,7 +32,9 @@ def test_detect_writes_a_line_a_mask_and_an_overlay_for_each_frame(cli, pictures
     assert (status, "ping2.png: tyre" in printed) == (0, True)
     first, second = lines(log)
     assert second == {"frame": "ping10.PNG", "stamp": None, "detections": []}
-    assert list(first["detections"][0]) == ["label", "score", "box", "range_m", "bearing_deg", "id"]
+    assert list(first["detections"][0]) == [
+        *("label", "score", "box", "range_m", "bearing_deg", "id", "objectness")
+    ]
     assert first["detections"][0]["bearing_deg"] == pytest.approx(20, abs=1.5)
     assert lines(out / "detections.jsonl") == [first, second]
     assert cv2.imread(str(out / "masks/ping2.png"), -1).shape == (400, 256)
@@ -92,8 +94,25 @@ def test_simulate_writes_coco_that_evaluate_scores(cli, tmp_path, layout):
 
 
 def test_evaluate_asks_for_a_map_when_no_class_matches(cli, data):
-    status, _, errors = cli("evaluate", data / "oculus_seabed")
-    assert (status, "--map" in errors) == (1, True)
+    status, _, errors = cli("evaluate", data / "oculus_seabed", "--map", "*=stone")
+    assert (status, "--map" in errors, "--any-class" in errors) == (1, True, True)
+
+
+def test_any_class_scores_contacts_whatever_their_names_and_leaves_walls_out(cli, tmp_path):
+    frame, folder = tyre_ping(), tmp_path / "set"
+    folder.mkdir()
+    write_png(folder / "a.png", frame.ping.image)
+    x0, y0, x1, y1 = np.divide(frame.annotations[0].box, (256, 400) * 2)
+    tyre = f"0 {(x0 + x1) / 2} {(y0 + y1) / 2} {x1 - x0} {y1 - y0}"
+    (folder / "a.txt").write_text(f"{tyre}\n1 0.2 0.9 0.3 0.1")
+    flags = "--any-class", "--map", "0=mine", "1=Wall", "--out", tmp_path / "scores"
+    status, printed, _ = cli("evaluate", folder, *flags)
+    scores = json.loads((tmp_path / "scores/scores.json").read_text())
+    assert (status, "labels of wall are left out" in printed) == (0, True)
+    assert [(name, each["objects"], each["ap25"]) for name, each in scores["classes"].items()] == [
+        ("object", 1, 1)
+    ]
+    assert (scores["named"], scores["named_rightly"]) == (1, 0)
 
 
 def test_the_demo_keeps_earlier_animations(cli, tmp_path):

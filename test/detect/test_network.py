@@ -11,11 +11,13 @@ from hypothesis import strategies as st
 from support import ROOT, tyre_ping
 
 from sonar_synth_ros.detect import Model
-from sonar_synth_ros.detect.losses import IGNORED, PADDING, detection_losses
+from sonar_synth_ros.detect.boxes import decode, encode
+from sonar_synth_ros.detect.losses import ANY_CLASS, IGNORED, PADDING, Truth, detection_losses
 from sonar_synth_ros.detect.model import GRAPH
-from sonar_synth_ros.detect.network import box_iou, build_network, decode, encode
+from sonar_synth_ros.detect.network import build_network
 from sonar_synth_ros.detect.outlines import outline_of, points_of
 from sonar_synth_ros.detect.runtime import onnx_runtime
+from sonar_synth_ros.detect.suppression import pairwise_iou
 from sonar_synth_ros.detect.weights import load_network, save_network
 from sonar_synth_ros.sim import Simulator
 from sonar_synth_ros.sonar import Canvas
@@ -36,7 +38,9 @@ def boxes(seed, count):
 @given(seeds)
 def test_box_arithmetic(seed):
     first, second = boxes(seed, 5), boxes(seed + 1, 5)
-    assert torch.allclose(box_iou(first, second)[0], torchvision.ops.box_iou(first[0], second[0]))
+    assert torch.allclose(
+        pairwise_iou(first, second)[0], torchvision.ops.box_iou(first[0], second[0])
+    )
     assert torch.allclose(decode(encode(first, second), second), first, atol=1e-3)
 
 
@@ -101,17 +105,18 @@ def test_the_other_presets_export_equal_too(tmp_path, preset):
     save_network(build_network(preset, 2), model)
     canvas = np.random.default_rng(0).integers(256, size=model.canvas, dtype=np.uint8)
     ours, theirs = onnx_runtime(model)(canvas), eager_runtime(model)(canvas)
-    assert ours[1][0] == pytest.approx(theirs[1][0], rel=1e-3)
+    assert ours[1].max() == pytest.approx(theirs[1].max(), rel=1e-3)
     assert np.allclose(ours[0][0], theirs[0][0], atol=0.01)
 
 
 @pytest.mark.parametrize("preset", ["fast", "paper", "resnet18"])
-@pytest.mark.parametrize("label", [1, IGNORED, PADDING])
+@pytest.mark.parametrize("label", [1, ANY_CLASS, IGNORED, PADDING])
 def test_losses_are_finite_and_reach_every_weight(preset, label):
     network = build_network(preset, 2)
     outlines = torch.tensor([[[20.0, 30, 60, 70, 0.3, 0.3, 0.3, 0.3]]] * 2)
     labels = torch.tensor([[label], [PADDING]])
-    losses = detection_losses(network, torch.rand(2, 1, 96, 96) * 255, outlines, labels)
+    truth = Truth(outlines, labels, (labels > 0).float())
+    losses = detection_losses(network, torch.rand(2, 1, 96, 96) * 255, truth)
     sum(losses.values()).backward()
     assert all(weight.grad.isfinite().all() for weight in network.parameters())
-    assert (losses["box"] > 0) == (label == 1)
+    assert (losses["box"] > 0) == (label > 0)

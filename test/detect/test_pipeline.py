@@ -10,11 +10,12 @@ from support import GEOMETRY, assert_imports_nothing_heavy, tyre_ping
 from sonar_synth_ros.detect import Detector, Model
 from sonar_synth_ros.errors import SonarError
 from sonar_synth_ros.evaluation.metrics import overlap
-from sonar_synth_ros.evaluation.scoring import LOWEST_SCORE, Outcome, class_scores
+from sonar_synth_ros.evaluation.scoring import Outcome, class_scores
 from sonar_synth_ros.io.labelled import read_labelled
 from sonar_synth_ros.io.pictures import read_picture
 from sonar_synth_ros.options import DetectOptions
-from sonar_synth_ros.sonar import Annotation, Ping, draw_fan
+from sonar_synth_ros.sim import SimConfig, Simulator
+from sonar_synth_ros.sonar import Annotation, Canvas, Ping, PlainGeometry, draw_fan
 
 TURNS = {
     "top": lambda x: x,
@@ -98,18 +99,35 @@ def test_bad_options_are_named(bad):
         Detector(**bad)
 
 
-def test_the_shipped_model_on_real_frames(data):
-    detector = Detector(min_score=LOWEST_SCORE)
+def results_on(folder, **options):
+    detector = Detector(**options)
     assert detector.model.recipe["labelled"] is None
-    outcomes = [
-        Outcome(detector(read_picture(frame.path)).detections, frame.annotations)
-        for frame in read_labelled(data / "aris_tank/val")
-    ]
-    tyre, person = (class_scores(outcomes, c, DetectOptions.min_score) for c in ("tyre", "person"))
+    return [(detector(read_picture(f.path)), f.annotations) for f in read_labelled(folder)]
+
+
+def test_the_shipped_model_on_real_tyres(data):
+    results = results_on(data / "aris_tank/val")
+    outcomes = [Outcome.by_class(*each, ("tyre", "person")) for each in results]
+    tyre = class_scores(outcomes, "tyre", DetectOptions.min_score)
     assert tyre["ap25"] >= 0.93
     assert tyre["ap50"] >= 0.89
     assert tyre["recall"] >= 0.85
-    assert tyre["false_per_frame"] + person["false_per_frame"] <= 0.1
+    people = sum(each.label == "person" for result, _ in results for each in result.detections)
+    assert tyre["false_per_frame"] + people / len(results) <= 0.1
+
+
+@pytest.mark.parametrize(
+    ("folder", "options", "least"),
+    [
+        ("oculus_models/val", {}, 0.96),
+        ("aris_tank/val", {}, 0.75),
+        ("oculus_far", {}, 0.95),
+        ("gemini/labelled", {"layout": "polar", "near": "bottom", "fov": 120}, 0.75),
+    ],
+)
+def test_the_shipped_model_finds_real_objects_of_any_class(data, folder, options, least):
+    outcomes = [Outcome.any_class(*each) for each in results_on(data / folder, **options)]
+    assert class_scores(outcomes, "object", DetectOptions.min_score)["ap25"] >= least
 
 
 def test_classes_are_picked_by_name():
@@ -126,10 +144,47 @@ def test_a_box_of_impossible_size_is_rejected_where_range_is_known(far, found):
     assert bool(detector(tyre_ping().ping.image).detections) == found
 
 
+def test_a_contact_of_impossible_size_loses_its_name_and_nothing_else():
+    [found] = Detector(fov=90, range_min=5, range_max=65)(tyre_ping().ping.image).detections
+    assert found.label == "object"
+
+
+@pytest.mark.parametrize("width", [256, 600, 5000])
+@pytest.mark.parametrize("near", ["top", "left"])
+def test_sizes_are_measured_rightly_on_a_tile_of_any_width(width, near):
+    geometry = PlainGeometry((200, width) if near == "top" else (width, 200), near, (2, 12))
+    canvas = Canvas(geometry, (320, 576))
+    assert canvas.metres_per_pixel == pytest.approx(10 / 200 * max(200 / 320, width / 576))
+
+
+@pytest.mark.parametrize(("fov", "near"), [(30, 2.0), (30, 0.7), (70, 2.0), (130, 1.5)])
+def test_a_tyre_is_named_whatever_the_unknown_near_range(fov, near):
+    settings = {"targets_per_scene": (1, 1), "clutter_per_scene": (0, 0), "open_water_share": 0}
+    config = SimConfig(targets=("tyre",), fov=fov, beams=256, range=(near, 5), **settings)
+    frames = [Simulator(config).ping(seed) for seed in range(40)]
+
+    def recall(**window):
+        detector = Detector(layout="polar", fov=fov, classes="tyre", **window)
+        outcomes = [Outcome(detector(f.ping.image).detections, f.annotations) for f in frames]
+        return class_scores(outcomes, "tyre", 0.5)["recall"]
+
+    assert recall() >= recall(range_min=near, range_max=5) - 0.1 > 0.6
+
+
 def test_each_classes_threshold_is_reported_as_a_half_and_order_is_kept():
-    model = replace(Model.load("fast"), thresholds={"person": 0.8})
-    scores, classes = np.array([0, 0.4, 0.8, 0.9, 1, 0.4]), np.array([0, 0, 0, 0, 0, 1])
-    assert model.calibrated(scores, classes) == pytest.approx([0, 0.25, 0.5, 0.75, 1, 0.4])
+    model = replace(Model.load("fast"), classes=("a", "b"), thresholds={"a": 0.8})
+    scores = np.array([0, 0.4, 0.8, 0.9, 1])
+    first, second = model.calibrated(np.c_[scores, scores]).T
+    assert (first, second) == (pytest.approx([0, 0.25, 0.5, 0.75, 1]), pytest.approx(scores))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("tyre", "CLASS=SCORE"), ("tyre=2", "from 0 to 1"), ("whale=0.2", "no class")],
+)
+def test_bad_scores_by_class_are_named(text, cause):
+    with pytest.raises(SonarError, match=cause):
+        Detector(min_scores=text)
 
 
 def test_a_colour_picture_gives_what_its_grey_does(detector):

@@ -69,6 +69,16 @@ def test_an_object_that_changes_class_is_one_track_of_its_usual_class():
     assert (ids, track.label, track.score) == ([1, 1], "tyre", 0.9)
 
 
+def test_an_object_that_is_named_only_from_close_by_is_one_track_with_that_name():
+    flight, point = Flight(), (8, 1, 0)
+    far = [flight.see((point, "object", 0.8)) for _ in range(12)]
+    assert (far[-1], flight.tracker.confirmed[0].label) == ([1], "object")
+    assert flight.see((point, "box", 0.6)) == [1]
+    assert flight.tracker.confirmed[0].label == "object"
+    assert [flight.see((point, "tyre", 0.8)) for _ in range(4)] == [[1]] * 4
+    assert [track.label for track in flight.tracker.confirmed] == ["tyre"]
+
+
 def test_a_swimmer_stays_one_track():
     flight = Flight()
     ids = [flight.see(((10, -5 + 0.08 * step, 0), "person")) for step in range(120)]

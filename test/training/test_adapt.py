@@ -13,7 +13,7 @@ from safetensors.torch import load_file
 from support import GEOMETRY, tyre_ping
 
 from sonar_synth_ros.detect import Detector, Model
-from sonar_synth_ros.detect.losses import IGNORED
+from sonar_synth_ros.detect.losses import ANY_CLASS
 from sonar_synth_ros.detect.weights import load_network
 from sonar_synth_ros.io.pictures import write_png
 from sonar_synth_ros.sim import SimConfig, Simulator
@@ -70,7 +70,7 @@ def test_a_killed_run_resumes_to_the_same_model(tmp_path, inputs):
     assert all(torch.equal(whole[name], killed[name]) for name in whole)
 
     model = Model.load(tmp_path / "killed")
-    assert model.classes == ("tyre", "Crate")
+    assert model.classes == ("tyre", "Crate", "object")
     assert model.sizes["Crate"] == pytest.approx((0.16, 2))
     assert model.scores["real frames learnt from"]["model-labelled objects"]["tyre"] >= 2
     found = Detector(model=model.folder, **GEOMETRY)(tyre_ping().ping.image).detections[0]
@@ -80,13 +80,20 @@ def test_a_killed_run_resumes_to_the_same_model(tmp_path, inputs):
 def test_labels_add_their_classes(tmp_path, inputs, cli):
     (tmp_path / "labels").mkdir()
     write_png(tmp_path / "labels/a.png", tyre_ping().ping.image)
-    (tmp_path / "labels/a.txt").write_text("0 0.7 0.6 0.1 0.1")
+    (tmp_path / "labels/a.txt").write_text("0 0.2 0.3 0.1 0.1")
     flags = "--labels", tmp_path / "labels", "--map", "0=ring", "--target", "box", "--workers", 0
     assert cli(*inputs, *flags, "--out", tmp_path / "m")[0] == 0
     model = Model.load(tmp_path / "m")
     real = model.scores["real frames learnt from"]
     # The frame that has labels is not guessed at too.
-    assert (model.classes, real["labelled"], real["unlabelled"]) == (("box", "ring"), 1, 1)
+    assert (model.classes, real["labelled"], real["unlabelled"]) == (
+        ("box", "ring", "object"),
+        1,
+        1,
+    )
+    # The tyre is neither a target nor labelled, and is still a contact.
+    found = Detector(model=model.folder)(tyre_ping().ping.image).detections
+    assert [each.label for each in found] == ["object"]
 
 
 @pytest.mark.parametrize(
@@ -118,26 +125,26 @@ def test_objects_are_laid_into_a_frame_where_their_labels_say(as_fan):
     assert frame.sonar["fov"] == pytest.approx(90, abs=1.5)
     assert frame.length == (None if as_fan else pytest.approx(6))
     simulator = Simulator(SimConfig(targets=("box",), empty_share=0))
-    made, leads = Lookalikes(AdaptRecipe(), simulator, [frame]), []
+    made, leads = Lookalikes(AdaptRecipe(), simulator, ["box"], [frame]), []
     for seed in range(12):
         mixed = next(made.laid_in(np.random.default_rng(seed), True))
         assert not mixed.image[~frame.cropper.valid].any()
         gain = mixed.image.astype(float) - frame.cropper.image
-        for points, label in mixed.objects:
-            if label != IGNORED:
+        for points, label, _ in mixed.objects:
+            if label == 1:
                 inside = cv2.fillConvexPoly(gain * 0, cv2.convexHull(points.astype(np.int32)), 1)
                 leads.append(gain[inside > 0].mean() - np.median(gain[mixed.valid]))
     assert len(leads) > 8
     assert np.quantile(leads, 0.2) > 10
 
 
-def test_a_frames_best_object_is_not_taught_as_background_at_first():
+def test_a_frames_best_object_is_not_taught_as_unnamed_at_first():
     model, frames = Model.load("fast"), [real_frame(tyre_ping().ping)]
     labels = (
-        [n for _, n in with_guesses(load_network(model), frames, recipe, 1)[0].cropper.objects]
+        [n for _, n, _ in with_guesses(load_network(model), frames, recipe, 1)[0].cropper.objects]
         for recipe in (AdaptRecipe(), AdaptRecipe(sure=1))
     )
-    assert [each[0] for each in labels] == [model.classes.index("tyre") + 1, IGNORED]
+    assert [each[0] for each in labels] == [model.classes.index("tyre") + 1, ANY_CLASS]
 
 
 def test_what_spans_the_beams_at_the_head_is_told_from_an_object():
@@ -146,12 +153,14 @@ def test_what_spans_the_beams_at_the_head_is_told_from_an_object():
     assert _at_the_head(boxes, valid).tolist() == [True, False, False]
 
 
-def test_a_doubtful_box_is_background_more_often_the_less_it_scores():
+def test_a_doubtful_name_is_taught_as_object_more_often_the_less_it_scores():
     valid, rng = np.ones((64, 64), bool), np.random.default_rng(0)
-    rows = [np.r_[9, 9, 30, 30, np.zeros(4), score, 0] for score in (0.1, 0.4, 0.7, 0.9)]
-    kept = [_objects([row] * 200, valid, np.array([0.8]), rng, 0) for row in rows]
-    assert 0 < len(kept[0]) < len(kept[1]) < len(kept[2]) == len(kept[3]) == 200
-    assert [each[0][1] for each in kept] == [IGNORED] * 3 + [1]
+    rows = [np.r_[9, 9, 30, 30, np.zeros(4), score, 0.95] for score in (0.1, 0.4, 0.7, 0.9)]
+    kept = [_objects(np.tile(row, (200, 1)), valid, np.array([0.8]), rng, False) for row in rows]
+    labels = [[each.label for each in objects] for objects in kept]
+    assert 200 > labels[0].count(2) > labels[1].count(2) > 0
+    assert labels[2:] == [[ANY_CLASS] * 200, [1] * 200]
+    assert {each.salience for each in kept[0]} == {0.95}
 
 
 @pytest.mark.parametrize("count", [3, 8, 9, 17, 100])

@@ -106,7 +106,7 @@ def test_fine_tuning_takes_new_classes(tmp_path, recipe, cli):
         == 0
     )
     model = Model.load(tmp_path / "m")
-    assert model.classes == ("tyre", "drum", "box")
+    assert model.classes == ("tyre", "drum", "box", "object")
     ours, theirs = (
         load_file(m.folder / "weights.safetensors") for m in (model, Model.load("fast"))
     )

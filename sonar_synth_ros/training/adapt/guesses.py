@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,38 +11,39 @@ import torch
 from numpy.random import Generator
 from tqdm import tqdm
 
-from ...detect.losses import IGNORED
-from ...detect.network import FasterRcnn, View
+from ...detect.losses import ANY_CLASS
+from ...detect.network import FasterRcnn
 from ...detect.outlines import points_of
-from ...sonar.annotation import box_iou, grouped
+from ...detect.suppression import duplicates, non_maximum_suppression
+from ...detect.views import View
 from .. import team
 from ..augment import Object
+from ..sources import LabelledFrames
 from .recipe import AdaptRecipe
 from .recorded import RealFrame
+from .sources import touch
 
 # What shows in the mirror too is more often true.
-_VIEWS = View(proposals=10), View(mirrored=True, proposals=10)
-_SAME_OBJECT_IOU = 0.3
+_VIEWS = View(proposals=16), View(mirrored=True, proposals=16)
 _BEST, _NEAR_BEST = 0.98, 0.87
 _IN_VIEW = 0.85
-# Of its bar. A box that scores more is never background.
+# Of its bar. A box that scores more is never taught as an unnamed `object`.
 _DOUBTFUL = 0.65
 # Shares of the fan's length, and of its width there.
 _NEAR_FIELD, _ACROSS = 0.3, 0.55
 
 
 @torch.no_grad()
-def _detections(network: FasterRcnn, frames: Sequence[RealFrame]) -> np.ndarray:
-    """For each frame, rows of outline, score and class."""
+def _candidates(network: FasterRcnn, image: Callable[[int], np.ndarray], count: int) -> np.ndarray:
+    """For each canvas, rows of an outline and then each class's score, with objectness last."""
     teacher, device = copy.deepcopy(network).eval(), next(network.parameters()).device
     teacher.views = _VIEWS
-    most = 2 * sum(view.proposals for view in _VIEWS)
-    found = torch.zeros(len(frames), most, 10, device=device)
-    mine = range(team.rank(), len(frames), team.size())
+    rows = sum(view.proposals for view in _VIEWS)
+    found = torch.zeros(count, rows, 8 + network.classifier.out_features, device=device)
+    mine = range(team.rank(), count, team.size())
     for index in tqdm(mine, "labelling", unit="frame", mininterval=1, disable=not team.leads()):
-        canvas = torch.from_numpy(frames[index].cropper.image).to(device, torch.float32)
-        rows = torch.column_stack([output[0] for output in teacher(canvas[None, None])])
-        found[index, : len(rows)] = rows * team.size()
+        canvas = torch.from_numpy(image(index)).to(device, torch.float32)
+        found[index] = torch.cat(teacher.candidates(canvas[None, None]), -1)[0] * team.size()
     team.average([found])
     return found.cpu().numpy()
 
@@ -57,46 +58,66 @@ def _at_the_head(rows: np.ndarray, valid: np.ndarray) -> np.ndarray:
 
 def _bars(found: np.ndarray, recipe: AdaptRecipe) -> np.ndarray:
     """Each class has its own, or the one that scores highest would take the others' objects."""
-    scores, classes = found[..., 8], found[..., 9].round()
-    by_frame = [(scores * (classes == each)).max(axis=1) for each in range(int(classes.max()) + 1)]
-    return np.maximum(_NEAR_BEST * np.quantile(by_frame, _BEST, axis=1), recipe.sure)
+    best_by_frame = found[..., 8:-1].max(axis=1)
+    return np.maximum(_NEAR_BEST * np.quantile(best_by_frame, _BEST, axis=0), recipe.sure)
 
 
-def _distinct(rows: np.ndarray, lowest: float) -> list[np.ndarray]:
-    """Best first."""
-    ranked = (row for row in rows[np.argsort(-rows[:, 8])] if row[8] >= lowest)
-    groups = grouped(ranked, lambda a, b: box_iou(tuple(a[:4]), tuple(b[:4])) >= _SAME_OBJECT_IOU)
-    return [best for best, *_ in groups]
+def _distinct(rows: np.ndarray, lowest: float) -> np.ndarray:
+    """Returns one row for each contact, by falling objectness."""
+    rows = rows[np.argsort(-rows[:, -1])]
+    overlapping, nested = duplicates(rows[:, :4])
+    kept = non_maximum_suppression(np.triu(overlapping | nested, 1).astype(float))
+    return rows[(kept > 0) & (rows[:, -1] >= lowest)]
 
 
 def _objects(
-    rows: list[np.ndarray], valid: np.ndarray, bars: np.ndarray, rng: Generator, spared: int
+    rows: np.ndarray, valid: np.ndarray, bars: np.ndarray, rng: Generator, spares_best: bool
 ) -> list[Object]:
-    """A doubtful box is background by chance, or a false one would never be corrected.
+    """A doubtful name is taught as `object` by chance, or a false one would never be corrected.
 
-    The best `spared` are not, since at first a true object may score very little.
+    With `spares_best` the frame's likeliest target is not, since at first it may score very little.
     """
-    objects = []
-    for place, row in enumerate(rows):
-        points, index = points_of(row[None, :8])[0], round(row[9])
+    objects, scores = [], rows[:, 8:-1]
+    for row, own in zip(rows, scores, strict=True):
+        points, index = points_of(row[None, :8])[0], int(own.argmax())
         x, y = points.astype(int).clip(0, np.subtract(valid.shape[::-1], 1)).T
+        is_spared = spares_best and own[index] == scores.max()
         # A wall that the fan's edge cuts short can pass for anything.
-        sure = row[8] >= bars[index] and valid[y, x].mean() > _IN_VIEW
-        if sure or place < spared or rng.random() < row[8] / (_DOUBTFUL * bars[index]):
-            objects.append((points, index + 1 if sure else IGNORED))
+        if own[index] >= bars[index] and valid[y, x].mean() > _IN_VIEW:
+            objects.append(Object(points, index + 1))
+        elif is_spared or rng.random() < own[index] / (_DOUBTFUL * bars[index]):
+            objects.append(Object(points, ANY_CLASS, float(row[-1])))
+        else:
+            objects.append(Object(points, len(own) + 1, float(row[-1])))
     return objects
 
 
 def with_guesses(
     network: FasterRcnn, frames: Sequence[RealFrame], recipe: AdaptRecipe, rounds_done: int
 ) -> list[RealFrame]:
-    found = _detections(network, frames)
+    found = _candidates(network, lambda index: frames[index].cropper.image, len(frames))
     for frame, rows in zip(frames, found, strict=True):
-        rows[_at_the_head(rows, frame.cropper.valid), 8] = 0
+        rows[_at_the_head(rows, frame.cropper.valid), 8:] = 0
     bars = _bars(found, recipe)
     rng, guessed = np.random.default_rng([recipe.seed, rounds_done]), []
     for frame, rows in zip(frames, found, strict=True):
-        distinct, spared = _distinct(rows, recipe.unsure), int(rounds_done == 1)
-        objects = _objects(distinct, frame.cropper.valid, bars, rng, spared)
+        distinct = _distinct(rows, recipe.unsure)
+        objects = _objects(distinct, frame.cropper.valid, bars, rng, rounds_done == 1)
         guessed.append(replace(frame, cropper=replace(frame.cropper, objects=objects)))
     return guessed
+
+
+def other_contacts(
+    network: FasterRcnn, frames: LabelledFrames, recipe: AdaptRecipe
+) -> dict[int, list[Object]]:
+    """Returns, by frame, the network's contacts that touch no labelled object, as `object`."""
+    found = _candidates(network, lambda index: frames[index].image, len(frames))
+    others = {}
+    for index, rows in enumerate(found):
+        contacts = (
+            Object(points_of(row[None, :8])[0], len(row[8:]), float(row[-1]))
+            for row in _distinct(rows, recipe.unsure)
+        )
+        labelled = frames[index].objects
+        others[index] = [new for new in contacts if not any(touch(new, old) for old in labelled)]
+    return others

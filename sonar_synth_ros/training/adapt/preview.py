@@ -8,22 +8,22 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from ...detect.losses import IGNORED
 from ...io.pictures import write_png
 from ..augment import Cropper
 
 COLUMNS = 6
-_LEARNT, _IGNORED = (80, 255, 80), (150, 150, 150)
+_NAMED, _UNNAMED = (80, 255, 80), (150, 150, 150)
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 
 def _drawn(cropper: Cropper, classes: Sequence[str]) -> np.ndarray:
     picture = cv2.cvtColor(cropper.image, cv2.COLOR_GRAY2BGR)
-    for points, label in cropper.objects:
+    for points, label, _ in cropper.objects:
         (x0, y0), (x1, y1) = np.array([points.min(axis=0), points.max(axis=0)], int).tolist()
-        cv2.rectangle(picture, (x0, y0), (x1, y1), _IGNORED if label == IGNORED else _LEARNT)
-        if label != IGNORED:
-            cv2.putText(picture, classes[label - 1], (x0, y0 - 3), _FONT, 0.4, _LEARNT)
+        is_named = 0 < label < len(classes)
+        cv2.rectangle(picture, (x0, y0), (x1, y1), _NAMED if is_named else _UNNAMED)
+        if is_named:
+            cv2.putText(picture, classes[label - 1], (x0, y0 - 3), _FONT, 0.4, _NAMED)
     shown = np.flatnonzero(cropper.valid.any(axis=0))
     return picture[:, max(shown[0] - 8, 0) : shown[-1] + 8]
 

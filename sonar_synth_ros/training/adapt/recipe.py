@@ -30,4 +30,4 @@ class AdaptRecipe(DetectorRecipe):
     sure: Share = 0.4
     """A box in a frame is taken as true if it scores this much, and is among its class's best."""
     unsure: Share = 0.1
-    """One that scores less is background. One between the two is so by chance."""
+    """A box with less objectness is background. One with more stays a contact."""

@@ -11,16 +11,25 @@ import numpy as np
 import torch
 
 from ...detect import Model
-from ...detect.losses import IGNORED
 from ...detect.model import CARD
-from ...sim import Simulator
+from ...detect.network import FasterRcnn
+from ...errors import SonarError
 from ...sim.shapes import SHAPES
+from ...sonar import OBJECT
 from .. import team
+from ..augment import Cropper
 from ..batches import DetectorBatches
 from ..detector import DetectorTask, first_network, save_detector, with_simulated_scores
 from ..loop import CURVES, Machine, check_folder, train, write_recipe
-from ..sources import LabelledFrames, Source, any_of, balanced_odds
-from .guesses import with_guesses
+from ..sources import (
+    LabelledFrames,
+    Source,
+    any_of,
+    balanced_odds,
+    model_classes,
+    training_simulator,
+)
+from .guesses import other_contacts, with_guesses
 from .preview import COLUMNS, draw_sheet
 from .recipe import AdaptRecipe
 from .recorded import RealFrame, fitted, read_recordings
@@ -35,14 +44,15 @@ class Adaptation:
     def __init__(self, recipe: AdaptRecipe, folder: Path) -> None:
         check_folder(folder, recipe, CARD)
         self._given, self._folder = recipe, folder
-        simulator = Simulator(recipe.simulation)
-        self.classes = simulator.classes
+        simulator = training_simulator(recipe)
+        self.classes = model_classes(simulator.classes)
+        if len(self.classes) == 1 and not recipe.labelled:
+            raise SonarError(f"{OBJECT} is what has no name: give the target another")
         self._labels, self._labelled = None, list[RealFrame]()
         if recipe.labelled:
             self._labels = labels = LabelledFrames(recipe, recipe.labelled, self.classes)
             self.classes = labels.classes
-            some = np.unique(np.linspace(0, len(labels) - 1, recipe.frames).astype(int)).tolist()
-            self._labelled = [RealFrame.of(*labels.drawn(index)) for index in some]
+            self._labelled = self._some_of(labels)
         recorded = read_recordings(recipe) if recipe.recordings else []
         known = set[int]()
         if self._labels and recorded:
@@ -53,12 +63,25 @@ class Adaptation:
         config = self._recipe.simulation
         self._simulator = simulator.changed(
             spans=config.spans,
-            clutter=config.clutter | dict.fromkeys(SHAPES.keys() & self.classes, 0),
+            clutter=config.clutter | dict.fromkeys(SHAPES.keys() & self.classes[:-1], 0),
             wall_share=0 if "wall" in self.classes else None,
         )
 
     def _lookalikes(self, frames: list[RealFrame]) -> Lookalikes:
-        return Lookalikes(self._recipe, self._simulator, frames)
+        return Lookalikes(self._recipe, self._simulator, self.classes, frames)
+
+    def _names_in(self, cropper: Cropper) -> list[str]:
+        labels = (each.label for each in cropper.objects)
+        return [self.classes[label - 1] for label in labels if 0 < label < len(self.classes)]
+
+    def _complete(self, labels: LabelledFrames, network: FasterRcnn) -> None:
+        """Adds the contacts that the labels leave out, which would be learnt as background."""
+        labels.added = other_contacts(network, labels, self._recipe)
+        self._labelled = self._some_of(labels)
+
+    def _some_of(self, labels: LabelledFrames) -> list[RealFrame]:
+        some = np.unique(np.linspace(0, len(labels) - 1, self._given.frames).astype(int)).tolist()
+        return [RealFrame.of(labels.drawn(index)[0], labels[index]) for index in some]
 
     def preview(self) -> Path:
         frames, rng = self._unlabelled + self._labelled, np.random.default_rng(0)
@@ -84,7 +107,7 @@ class Adaptation:
         ]
         if guessed:
             croppers = [frame.cropper for frame in guessed]
-            odds = balanced_odds([{n for _, n in each.objects} - {IGNORED} for each in croppers])
+            odds = balanced_odds([set(self._names_in(each)) for each in croppers])
             sources.append((any_of(croppers, recipe.looks, odds), recorded))
         if not (self._labels and recipe.labelled):
             return sources
@@ -93,15 +116,14 @@ class Adaptation:
         return [*((source, odds * (1 - share)) for source, odds in sources), (self._labels, share)]
 
     def _report(self, guessed: list[RealFrame]) -> dict[str, int]:
-        labels = (label for frame in guessed for _, label in frame.cropper.objects)
-        counts = Counter(self.classes[label - 1] for label in labels if label != IGNORED)
+        counts = Counter(name for frame in guessed for name in self._names_in(frame.cropper))
         if team.leads():
             found = ", ".join(f"{count} {name}" for name, count in counts.items()) or "nothing"
             print(f"in {len(guessed)} unlabelled frames it is sure of {found}", flush=True)
             croppers = [frame.cropper for frame in guessed]
             rows = {
-                f"Taken for {name}": [c for c in croppers if number in {n for _, n in c.objects}]
-                for number, name in enumerate(self.classes, 1)
+                f"Taken for {name}": [c for c in croppers if name in self._names_in(c)]
+                for name in self.classes[:-1]
             } | {"Any frame": croppers}
             draw_sheet(rows, self.classes, self._folder / GUESSES)
         return dict(counts)
@@ -111,6 +133,8 @@ class Adaptation:
         torch.set_num_threads(machine.threads)
         recipe, folder = self._recipe, self._folder
         network = first_network(recipe, self.classes)
+        if self._labels:
+            self._complete(self._labels, network.to(machine.device))
         rounds = min(recipe.rounds if self._unlabelled else 1, recipe.steps)
         guessed, counts = list[RealFrame](), {}
         for number in range(rounds):

@@ -22,16 +22,16 @@ from .recorded import RealFrame
 _SPARSE = {"targets_per_scene": (2, 5), "clutter_per_scene": (0, 3), "wall_share": 0}
 
 
-def _touch(first: np.ndarray, second: np.ndarray) -> bool:
-    boxes = [tuple(np.r_[each.min(axis=0), each.max(axis=0)]) for each in (first, second)]
+def touch(first: Object, second: Object) -> bool:
+    boxes = [tuple(np.r_[o.points.min(axis=0), o.points.max(axis=0)]) for o in (first, second)]
     return shared_area(*boxes) > 0.3 * min(map(box_area, boxes))
 
 
 def _clear_of(objects: Sequence[Object], others: Sequence[Object]) -> list[Object]:
     """An object that lies on another is not learnt."""
     return [
-        (points, IGNORED if any(_touch(points, other) for other, _ in others) else label)
-        for points, label in objects
+        each._replace(label=IGNORED) if any(touch(each, other) for other in others) else each
+        for each in objects
     ]
 
 
@@ -39,8 +39,13 @@ class Lookalikes:
     """Each scene is seen by the sonar of one real frame."""
 
     def __init__(
-        self, recipe: AdaptRecipe, simulator: Simulator, frames: Sequence[RealFrame]
+        self,
+        recipe: AdaptRecipe,
+        simulator: Simulator,
+        classes: Sequence[str],
+        frames: Sequence[RealFrame],
     ) -> None:
+        self._labelling = classes, recipe.min_visibility
         self._recipe, self._simulator, self._frames = recipe, simulator, frames
 
     def _frame(self, rng: Generator) -> RealFrame:
@@ -50,8 +55,7 @@ class Lookalikes:
         simulator = self._simulator.changed(**self._frame(rng).sonar)
         takes = list(itertools.islice(simulator.takes(scene_seed(rng)), self._recipe.looks))
         canvas = Canvas(takes[0].ping.geometry, self._recipe.canvas)
-        labelling = simulator.classes, self._recipe.min_visibility
-        return (Cropper.of(canvas, take.ping, take.annotations, *labelling) for take in takes)
+        return (Cropper.of(canvas, take.ping, take.annotations, *self._labelling) for take in takes)
 
     def laid_in(self, rng: Generator, whole: bool) -> Iterator[Cropper]:
         frame = self._frame(rng)
@@ -63,6 +67,6 @@ class Lookalikes:
         canvas = Canvas(sensor.geometry, self._recipe.canvas)
         for _ in range(self._recipe.looks):
             picture, truth = lay_into(rng, echoes, canvas, real.image, real.valid)
-            added = objects_on(canvas, truth, simulator.classes, self._recipe.min_visibility)
+            added = objects_on(canvas, truth, *self._labelling)
             objects = _clear_of(added, real.objects) + _clear_of(real.objects, added)
             yield Cropper(picture, real.valid, objects)
