@@ -26,7 +26,9 @@ def _add_ghosts(rng: Generator, power: np.ndarray, echo: np.ndarray, box: Cells)
     """An echo that comes back by way of the surface is late, weaker, and broken up by waves."""
     (_, y0, _, y1), (bins, beams) = box, power.shape
     delay = (y1 - y0) * rng.uniform(0.6, 1.2) + bins * log_uniform(rng, 0.02, 0.25)
-    level, drift = decibels(rng, -16, -2), rng.normal(0, 0.15 * echo.shape[1] + 0.015 * beams)
+    # A small body's ghost has all of its energy in a few cells, and so shows more plainly.
+    level = decibels(rng, -11, -1) if y1 - y0 < 0.07 * bins else decibels(rng, -16, -3)
+    drift = rng.normal(0, 0.15 * echo.shape[1] + 0.015 * beams)
     for bounce in range(1, 1 + rng.choice([1, 2, 3], p=(0.55, 0.3, 0.15))):
         rough = rng.random() * chance(rng, 0.7)
         height = max(2, round(echo.shape[0] * rng.uniform(0.35, 1.1) + rough * 0.03 * bins))
@@ -99,7 +101,7 @@ def in_real_water(rng: Generator, echoes: Echoes, *, open_water: bool) -> Echoes
     unevenness = rng.uniform(0.5, 1.6) if chance(rng, 0.4) else 0.1
     cells = rng.uniform(2, 9, 2).tolist()
     background = echoes.background * blotches(rng, bodies.shape, cells, unevenness)
-    ghost_odds = rng.choice([0, 0.3, 0.9] if open_water else [0, 0.1, 0.5])
+    ghost_odds = rng.choice([0, 0.5, 0.9] if open_water else [0, 0.1, 0.5])
     tail_odds = rng.choice([0, 0.1, 0.4])
     for box in boxes:
         echo = bodies[box[1] : box[3], box[0] : box[2]]

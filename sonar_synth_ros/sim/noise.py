@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.random import Generator
 
-from .draws import bump, chance, decibels, log_uniform, wobble
+from .draws import blotches, bump, chance, decibels, log_uniform, wobble
 
 Pattern = tuple[np.ndarray, np.ndarray]
 """A profile along range and one across the beams, whose outer product is a picture."""
@@ -29,7 +29,7 @@ def _trend(rng: Generator, bins: int) -> np.ndarray:
 def _rings(rng: Generator, bins: int, beams: int) -> Iterator[Pattern]:
     """The transmitter's ringing and the vehicle's own frame."""
     along = np.linspace(0, 1, bins)
-    for _ in range(rng.poisson(1.0)):
+    for _ in range(rng.poisson(0.8)):
         near_head = chance(rng, 0.7)
         centre = rng.uniform(0, rng.choice([0.04, 0.12, 0.3]) if near_head else 1)
         ring = bump(bins, centre, log_uniform(rng, 0.002, 0.03))
@@ -45,24 +45,32 @@ def _rings(rng: Generator, bins: int, beams: int) -> Iterator[Pattern]:
             yield level * bump(bins, centre, rng.uniform(0.03, 0.15)), across
 
 
-def _lens_ringing(rng: Generator, bins: int, beams: int) -> Iterator[Pattern]:
-    """A lens or housing rings in some beams more than others: a comb, with a haze around it."""
-    centre, level = rng.uniform(0.01, 0.3), decibels(rng, 8, 28)
-    behind = np.linspace(0, 1, bins) - centre
-    envelope = bump(beams, rng.normal(0.5, 0.1), log_uniform(rng, 0.25, 1.5))
-    comb = np.abs(np.cos(np.linspace(0, np.pi * rng.uniform(8, 26), beams))) ** rng.uniform(1, 6)
-    teeth = envelope * (comb + decibels(rng, -12, -2)) * np.exp(0.4 * wobble(rng, beams, 20))
-    yield level * bump(bins, centre, log_uniform(rng, 0.003, 0.015)), teeth
-    reach = np.where(behind > 0, rng.uniform(0.015, 0.09), rng.uniform(0.003, 0.05))
-    haze = level * np.exp(-np.minimum(np.abs(behind) / reach, 30))
-    yield haze * decibels(rng, -12, -3), teeth
-    yield np.sqrt(level * haze) * decibels(rng, -18, -8), envelope
-    for _ in range(rng.integers(3)):  # A slanting streak runs through it.
-        bearing, slope = rng.normal(0.5, 0.12), rng.normal(0, 1.2)
-        width, strength = rng.uniform(0.012, 0.06), level * decibels(rng, -12, 0)
-        for at in np.arange(0, centre + rng.uniform(0, 0.25), 0.015):
-            along = bump(bins, at, 0.012) * np.exp(-max(at - centre, 0) * 20)
-            yield strength * along, bump(beams, bearing + slope * at, width)
+def _add_own_vehicle(rng: Generator, noise: np.ndarray) -> None:
+    """Adds the vehicle's frame in place: a bowed bar across the near beams, with struts and a haze.
+
+    So strong an echo leaks between the sonar's channels, which combs it into teeth.
+    """
+    bins, beams = noise.shape
+    centre, level = rng.uniform(0.01, 0.25), decibels(rng, 8, 26)
+    across = np.linspace(0, 1, beams, dtype=np.float32) - np.float32(rng.normal(0.5, 0.12))
+    along = np.arange(round(bins * (centre + 0.25)), dtype=np.float32)[:, None] / bins
+    bow = rng.choice([0, rng.uniform(-0.1, 0.3)], p=(0.25, 0.75)) * across**2
+    behind = along - (centre + bow + rng.normal(0, 0.025) * across).astype(np.float32)
+
+    def bell(offset: np.ndarray, width: float) -> np.ndarray:
+        return np.exp(-np.minimum((offset / width) ** 2, 30))
+
+    reach = np.where(behind > 0, rng.uniform(0.01, 0.06), -rng.uniform(0.002, 0.03))
+    haze = np.exp(-np.minimum(behind / reach.astype(np.float32), 30))
+    comb = np.abs(np.cos(across * np.pi * rng.uniform(8, 26))) ** log_uniform(rng, 0.5, 6)
+    frame = bell(behind, log_uniform(rng, 0.003, 0.015)) + haze * decibels(rng, -10, -2)
+    frame *= bell(across, log_uniform(rng, 0.2, 1.2)) * (comb + decibels(rng, -12, -2))
+    for _ in range(rng.integers(5)):
+        line = across - rng.normal(0, 0.07) - rng.normal(0, 1.5) * behind
+        length = np.where(behind > 0, log_uniform(rng, 0.01, 0.12), log_uniform(rng, 0.02, 0.3))
+        strut = bell(line, log_uniform(rng, 0.012, 0.08)) * bell(behind / length, 1)
+        frame += strut * (comb + rng.uniform(0.1, 2)) * decibels(rng, -14, -2)
+    noise[: len(frame)] += level * frame * blotches(rng, frame.shape, (20, 12), rng.uniform(0, 0.8))
 
 
 def _near_field(rng: Generator, bins: int, beams: int) -> Iterator[Pattern]:
@@ -120,15 +128,17 @@ def noise_floor(rng: Generator, bins: int, beams: int) -> np.ndarray:
     patterns = [
         (trend, np.exp(rng.uniform(0, 0.2) * wobble(rng, beams, 12))),
         *_rings(rng, bins, beams),
-        *(_lens_ringing(rng, bins, beams) if chance(rng, 0.3 if beams <= 128 else 0.06) else ()),
-        *(_near_field(rng, bins, beams) if chance(rng, 0.4) else ()),
+        *(_near_field(rng, bins, beams) if chance(rng, 0.35) else ()),
         *_stripes(rng, trend, beams),
         *_boundaries(rng, bins, beams),
     ]
     # Tails are cut, since subnormal numbers are slow.
     factors = (np.array(parts, np.float32) for parts in zip(*patterns, strict=True))
     along, across = (np.where(each > 1e-6, each, 0) for each in factors)
-    return along.T @ across
+    noise = along.T @ across
+    if chance(rng, 0.3 if beams <= 128 else 0.04):
+        _add_own_vehicle(rng, noise)
+    return noise
 
 
 def add_interference(rng: Generator, power: np.ndarray, level: float) -> None:

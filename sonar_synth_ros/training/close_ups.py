@@ -34,11 +34,11 @@ def _background(rng: Generator, cropper: Cropper, coarse: np.ndarray) -> np.ndar
 
 
 def _plainness(image: np.ndarray, points: np.ndarray) -> int:
-    """From 1 to 4. An object that hardly shows teaches little."""
+    """From 1 to 4. An object that hardly shows, or is only a few pixels long, teaches little."""
     (x0, y0), (x1, y1) = (np.array([points.min(axis=0), points.max(axis=0) + 1], int)).clip(0)
     inside = image[y0:y1, x0:x1]
     low, high = np.quantile(inside, (0.2, 0.96)) if inside.size else (0, 0)
-    return int(np.clip((high - low) / 22, 1, 4))
+    return int(np.clip((high - low) / 22, 1, min(max(np.ptp(points, axis=0).max() / 3, 1), 4)))
 
 
 def close_ups(
