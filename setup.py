@@ -3,7 +3,9 @@ from pathlib import Path
 from setuptools import find_packages, setup
 
 NAME = "sonar_synth_ros"
-SIM = ["numba>=0.61", "pycocotools>=2.0.8", "pydantic>=2.7", "threadpoolctl", "trimesh>=4.6"]
+# trimesh needs these for text that is not UTF-8, COLLADA, and meshes with colours.
+MESHES = ["trimesh>=4.6", "charset-normalizer", "pycollada", "scipy"]
+SIM = ["numba>=0.61", "pycocotools>=2.0.8", "pydantic>=2.7", "threadpoolctl", *MESHES]
 TRAIN = [
     "matplotlib>=3.8",
     "onnx",

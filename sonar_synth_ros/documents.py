@@ -1,8 +1,10 @@
-"""Files that are read whole: text, JSON and YAML, each up to a stated size."""
+"""Files that are read or written whole: text, JSON and YAML, each up to a stated size."""
 
 from __future__ import annotations
 
+import io
 import json
+import os
 from pathlib import Path
 from typing import Any
 
@@ -62,10 +64,25 @@ def read_yaml(path: Path) -> Any:
     raise SonarError(f"{path} is not valid YAML: {' '.join(cause.split())[:300]}")
 
 
+def write_whole(path: Path, data: bytes) -> None:
+    """Replaces the file in one step. If the disk is full, nothing changes and nothing is left."""
+    partial = path.with_suffix(".partial")
+    try:
+        with partial.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        partial.unlink(missing_ok=True)
+        raise SonarError(f"{path} could not be written: {error.strerror}") from None
+
+
 def write_yaml(path: Path, values: Any) -> None:
     from ruamel.yaml import YAML
 
     writer = YAML(typ="safe", pure=True)
     writer.representer.sort_base_mapping_type_on_output = False
     writer.default_flow_style = False
-    writer.dump(values, path)
+    writer.dump(values, text := io.BytesIO())
+    write_whole(path, text.getvalue())

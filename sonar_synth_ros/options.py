@@ -17,7 +17,7 @@ from .names import plain_name, unknown_name
 from .presets import preset_values
 
 CFAR_KINDS = ("ca", "soca", "goca", "os")
-LABEL_FORMATS = ("coco", "voc", "yolo", "masks")
+LABEL_FORMATS = ("coco", "cvat", "voc", "labelme", "yolo", "masks")
 # A survey that passes both people and tyres in its first ten metres.
 DEMO_SEED = 21
 _TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -108,6 +108,15 @@ class Options:
     CHANGEABLE: ClassVar[set[str]] = set()
     """Those that a node lets change while it runs."""
 
+    _given: ClassVar[frozenset[str]]
+
+    def __new__(cls: type[Self], **values: Any) -> Self:
+        """Remembers which options were given, since a preset fills in only the others."""
+        options = super().__new__(cls)
+        given = frozenset(name for name, value in values.items() if value not in (None, ""))
+        object.__setattr__(options, "_given", given)
+        return options
+
     @classmethod
     def declared(cls) -> Iterator[Option]:
         return (Option(each.name, each.default, **each.metadata) for each in fields(cls))
@@ -130,13 +139,13 @@ class GeometryOptions(Options):
     """What a bare picture cannot say about itself."""
 
     sonar: str | None = option(
-        None, "a preset's name or YAML file, for the options left at their defaults", kind=str
+        None, "a preset's name or YAML file, for the options that are not given", kind=str
     )
     layout: str = option(
         "auto",
         "ranges by beams (polar), a drawn sector (fan), an already metric picture (plain), or a "
         "depth camera's frame, taken as a base image (depth) or turned into a ping (depth_ping); "
-        "auto is depth if there is a CameraInfo or +inf, fan if an outline shows, else polar",
+        "auto tells from the picture, and gives no positions where it cannot",
         choices=("auto", "polar", "fan", "plain", "depth", "depth_ping"),
     )
     near: str = option(
@@ -157,9 +166,26 @@ class GeometryOptions(Options):
         None, "range of the far edge in metres", kind=float, limits=(0, 1e4)
     )
 
+    apex: str | None = option(
+        None, "a drawn fan's apex as X,Y in pixels, where it is not found", kind=str, numbers=2
+    )
+    radius: float | None = option(
+        None, "pixels from that apex to the far range", kind=float, limits=(8, 1e5)
+    )
+    axes: str = option(
+        "auto",
+        "a bare picture's frame: X forward and Y to port (body), or Z forward and X to starboard "
+        "(optical); auto is optical for a depth camera or a frame of that name",
+        choices=("auto", "body", "optical"),
+    )
+
     def __post_init__(self) -> None:
         super().__post_init__()
         self._apply_preset()
+        if (self.apex or self.radius) and not (self.apex and self.radius and self.fov):
+            raise SonarError("a fan is stated by apex, radius and fov: give all three")
+        if self.apex and self.layout not in ("auto", "fan"):
+            raise SonarError(f"apex and radius state a fan, but layout is {self.layout}")
         if (self.range_min is None) != (self.range_max is None):
             raise SonarError("give both range_min and range_max, or neither")
         if self.window and self.window[0] >= self.window[1]:
@@ -175,7 +201,7 @@ class GeometryOptions(Options):
             for name in (name for name in values if name not in known):
                 raise SonarError(unknown_name("option", name, sorted(known)))
             for each in self.declared():
-                if each.name in values and getattr(self, each.name) == each.default:
+                if each.name in values and each.name not in self._given:
                     object.__setattr__(self, each.name, each.parse(values[each.name]))
         except SonarError as error:
             raise SonarError(f"preset {self.sonar}: {error}") from None
@@ -249,6 +275,9 @@ class TrackOptions(DetectOptions):
     )
     fix_topic: str | None = option(
         None, "the NavSatFix for latitude and longitude; by default, the one there is", kind=str
+    )
+    vehicle_frame: str | None = option(
+        None, "the frame of TF that mounting is on; by default, the vehicle's", kind=str
     )
     mounting: str | None = option(
         None,

@@ -16,11 +16,14 @@ class Survey:
         self._frames = survey(options)
         self.count = 0
         """How many pings it has given."""
+        self.seen: set[str] = set()
+        """The classes of which a target has shown clearly."""
         self.render()
 
     def render(self) -> None:
         """Move on to the next ping. This is the slow part, and needs no stamp."""
         self._frame = next(self._frames)
+        self.seen.update(each.label for each in self._frame.annotations if not each.difficult)
         self._ping = self._stylist(self._frame.ping) if self._stylist else self._frame.ping
 
     def messages(self, stamp: int) -> list[Outgoing]:

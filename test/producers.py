@@ -47,6 +47,7 @@ def _store(base):
 
 
 ROS1, ROS2 = _store(Stores.ROS1_NOETIC), _store(Stores.ROS2_HUMBLE)
+ROS1.register(get_types_from_msg("geometry_msgs/TransformStamped[] transforms", "tf/msg/tfMessage"))
 
 
 def filled(store, kind, given):
@@ -256,7 +257,7 @@ def producers(scene):
             is_ros1=True,
         ),
         "gemini": Producer(raw_type, gemini(scene), {"sonar": "gemini"}),
-        "gemini, axes swapped": Producer(raw_type, gemini(scene, False), {"transpose": True}),
+        "gemini, as its driver sends it": Producer(raw_type, gemini(scene, False)),
         "aris": Producer(IMAGE, image(plain, "mono8"), topic="/aris/image/polar/raw", others=info),
         "aris, compressed": Producer(
             compressed, jpeg(plain), topic="/aris/image/polar/compressed", others=info

@@ -1,14 +1,17 @@
 """Folders that earlier releases wrote with their own code, by scripts/store_release_samples.py."""
 
 import tarfile
+from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 from support import ROOT
 
+from sonar_synth_ros import Stylist
 from sonar_synth_ros.detect import Detector, Model
 from sonar_synth_ros.detect.weights import load_network
+from sonar_synth_ros.sonar import PingBuilder
 
 
 @pytest.fixture(params=["0.1.0", "0.2.0"])
@@ -37,8 +40,20 @@ def test_a_detectors_weights_give_the_logits_that_they_gave(expected):
     assert predicted.offsets.numpy() == pytest.approx(expected["offsets"], rel=1e-3, abs=1e-5)
 
 
-def test_a_stopped_run_resumes(expected, cli):
-    flags = "--recipe", "detector.yaml", "--steps", 3, "--batch", 2, "--workers", 0
-    status, output, errors = cli("train", "detector", *flags, "--out", "detector-stopped")
+@pytest.mark.parametrize("kind", ["stylebank", "refiner"])
+def test_a_style_gives_the_picture_that_it_gave(expected, kind):
+    styled = Stylist(f"./{kind}", "cpu")(PingBuilder()(expected["image"])).image
+    assert np.abs(styled.astype(int) - expected[kind]).max() <= 1
+
+
+@pytest.mark.parametrize("kind", ["detector", "refiner", "stylebank"])
+def test_a_stopped_run_resumes_by_the_command_that_made_it(expected, cli, kind):
+    words = "train", kind, "--recipe", f"{kind}.yaml", "--steps", 3, "--batch", 2, "--workers", 0
+    words += "--out", f"{kind}-stopped", *(() if kind == "detector" else ("--frames", "frames.npy"))
+    stored = (recipe := Path(f"{kind}-stopped/recipe.yaml")).read_text()
+    assert "another recipe" in cli(*words, "--seed", 5)[2]
+    status, output, errors = cli(*words)
     assert (status, "resuming at step 1" in output) == (0, True), errors
-    assert Model.load("detector-stopped").classes == ("person", "tyre", "object")
+    assert recipe.read_text() == stored
+    if kind == "detector":
+        assert Model.load("detector-stopped").classes == ("person", "tyre", "object")

@@ -4,3 +4,4 @@
   ros__parameters:
     layout: polar
     near: bottom
+    axes: optical

@@ -3,3 +3,4 @@
   ros__parameters:
     topic: /uwsim/rangecamera
     layout: depth_ping
+    axes: optical

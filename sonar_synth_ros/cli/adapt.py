@@ -15,13 +15,13 @@ from ..training.adapt.recipe import AdaptRecipe
 from ..training.adapt.rounds import Adaptation
 from ..training.loop import Machine
 from .flags import given
-from .train import labelled_by_flags, recipe_by_flags
+from .train import earlier_run, labelled_by_flags, recipe_by_flags
 
 _LABELLED_SHARE = 0.65
 
 
 def _recipe(args: Namespace) -> AdaptRecipe:
-    recipe = recipe_by_flags(AdaptRecipe, args, "adapt", args.recipe or "default")
+    recipe = recipe_by_flags(AdaptRecipe, args, "adapt", args.recipe)
     geometry = given(args, GeometryOptions) or None
     recipe = recipe.changed(recordings=args.recording, geometry=geometry)
     if args.labels or recipe.labelled:
@@ -33,6 +33,8 @@ def _recipe(args: Namespace) -> AdaptRecipe:
         raise SonarError("give frames of your sonar: --recording, or --labels")
     if not (args.target or args.recipe):
         raise SonarError("say what to find: --target NAME=MESH_FILE, or a built-in shape's name")
+    if earlier_run(AdaptRecipe, args.out):
+        return recipe
     start = Model.load(recipe.start_from)
     return recipe.changed(
         preset=start.preset,

@@ -10,17 +10,17 @@ from tqdm import tqdm
 
 from ..detect import Detector, Result
 from ..errors import SonarError
-from ..io.files import check_unused
+from ..io.files import check_new_folder, check_unused
 from ..io.frames import Frame, Recording, open_recording
 from ..io.outputs import Finding, Sink, all_outputs, jsonl_output
+from ..io.outputs.folder import OUTPUT_NAMES, OWN_JSONL
 from ..io.records import describe
 from ..options import TrackOptions
-from ..sonar.geometry import missing_settings
 from ..track import Tracker
 from .flags import given
+from .inspect import unknown_positions
 
 _MAX_ERRORS = 20
-_FLAGS = {"fov": "--fov", "range_min": "--range"}
 
 
 def _say(text: str) -> None:
@@ -34,6 +34,25 @@ def _find(tracker: Tracker, index: int, frame: Frame, result: Result | None) -> 
     return Finding(index, frame, result.detections, lambda: result.mask, tracked)
 
 
+def _name_in_out(args: Namespace) -> str | None:
+    """The entry of the `--out` folder that `--jsonl` names or lies in."""
+    if not (args.out and args.jsonl.resolve().is_relative_to(args.out.resolve())):
+        return None
+    return next(iter(args.jsonl.resolve().relative_to(args.out.resolve()).parts), ".")
+
+
+def _check_outputs(args: Namespace) -> None:
+    if args.out:
+        check_new_folder(args.out)
+    if not args.jsonl:
+        return
+    check_unused(args.jsonl)
+    if args.jsonl.is_dir():
+        raise SonarError(f"{args.jsonl} is a folder, and --jsonl names a file")
+    if _name_in_out(args) in {".", *OUTPUT_NAMES} - {OWN_JSONL}:
+        raise SonarError(f"--out writes {args.jsonl} too: give --jsonl another name")
+
+
 def _open_sinks(
     args: Namespace, stack: ExitStack, recording: Recording, tracker: Tracker
 ) -> list[Sink]:
@@ -41,7 +60,7 @@ def _open_sinks(
     if args.out:
         settings = f"model {options.model}, scores from {options.min_score:g}"
         sinks.append(stack.enter_context(all_outputs(args.out, recording, settings, tracker)))
-    if args.jsonl and args.jsonl != (args.out and args.out / "detections.jsonl"):
+    if args.jsonl and _name_in_out(args) != OWN_JSONL:
         sinks.append(stack.enter_context(jsonl_output(args.jsonl)))
     return sinks
 
@@ -53,6 +72,7 @@ class _Console:
         self._written = [str(path) for path in (args.jsonl, args.out) if path]
         # Standard output is left to a pipe that --jsonl names.
         self._stream = sys.stderr if args.jsonl and args.jsonl.is_fifo() else sys.stdout
+        self._advised: set[str] = set()
         self._good = self._detections = self.failures = 0
 
     def __call__(self, found: Finding) -> None:
@@ -63,9 +83,9 @@ class _Console:
             if self.failures <= _MAX_ERRORS:
                 _say(f"error: {name}: {frame.error}")
             return
-        if not self._good and (missing := missing_settings(frame.ping.geometry)):
-            flags = " and ".join(_FLAGS[each] for each in missing if each in _FLAGS)
-            _say(f"warning: positions are unknown: give {flags}")
+        if (advice := unknown_positions(frame.ping.geometry)) and advice not in self._advised:
+            self._advised.add(advice)
+            _say(f"warning: {advice}")
         self._good, self._detections = self._good + 1, self._detections + len(found.detections)
         if is_file or not self._written:
             tqdm.write(f"{name}: {describe(found.detections)}", self._stream)
@@ -80,10 +100,7 @@ class _Console:
 
 def run(args: Namespace) -> int:
     options = TrackOptions(**given(args, TrackOptions))
-    for path in filter(None, (args.jsonl, args.out)):
-        check_unused(path)
-    if args.jsonl and args.jsonl.is_dir():
-        raise SonarError(f"{args.jsonl} is a folder, and --jsonl names a file")
+    _check_outputs(args)
     recording = open_recording(args.input, options, args.topic)
     detector, tracker, console = Detector(options), Tracker(options), _Console(args)
     if recording.other_topics:

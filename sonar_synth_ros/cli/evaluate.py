@@ -12,9 +12,10 @@ from tqdm import tqdm
 
 from ..detect import Detector, Model
 from ..errors import SonarError
+from ..evaluation import report
 from ..evaluation.scenes import read_scenes
 from ..evaluation.scoring import WALL, Outcome, class_scores, right_names, stray_boxes
-from ..io.files import check_unused, new_folder
+from ..io.files import check_new_folder, new_folder
 from ..io.labelled import class_name
 from ..io.scored_frames import open_scored_frames
 from ..options import DetectOptions
@@ -67,8 +68,7 @@ def run(args: Namespace) -> None:
     flags.pop("classes", None)  # Here they are the ones to score.
     options = DetectOptions(**flags)
     if args.out:
-        check_unused(args.out)
-        from ..evaluation import report
+        check_new_folder(args.out)
     detector = Detector(options)
     frames = open_scored_frames(
         args.data, options, args.topic, args.format or "auto", dict(args.map or ())

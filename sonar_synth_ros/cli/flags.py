@@ -40,7 +40,7 @@ def add_options(
             text = "range of the near and far edges in metres"
             parser.add_argument("--range", nargs=2, type=float, metavar=("MIN", "MAX"), help=text)
         elif option.kind is bool:
-            parser.add_argument(flag, action="store_true", default=None, help=option.help)
+            parser.add_argument(flag, action=argparse.BooleanOptionalAction, help=option.help)
         else:
             text = option.help + ("" if option.default is None else f" (default: {option.default})")
             parser.add_argument(flag, type=option.kind, choices=option.choices or None, help=text)
@@ -79,7 +79,7 @@ def add_target_flag(parser: argparse.ArgumentParser) -> None:
         "--target",
         action="append",
         metavar="NAME[=MESH]",
-        help="a built-in shape, or a class name and its STL, OBJ, PLY or GLB file, in metres "
+        help="a built-in shape, or a class name and its STL, OBJ, PLY, GLB or DAE file, in metres "
         "unless :mm, :cm or :in follows; repeat for more",
     )
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import re
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +31,15 @@ from .flags import (
 from .train_flags import add_train_flags
 
 Parser = argparse.ArgumentParser
+_NAMING_FLAGS = (
+    "--model",
+    "--classes",
+    "--min-scores",
+    "--topic",
+    "--style",
+    "--sonar",
+    "--start-from",
+)
 
 
 def _add_input(parser: Parser) -> None:
@@ -49,6 +59,15 @@ def _detect(parser: Parser) -> None:
     parser.add_argument("--jsonl", type=Path, metavar="FILE", help="write one line for each frame")
     add_out(parser, "write a report, a video, a bag, and tables of detections and tracks")
     add_options(parser, TrackOptions)
+
+
+def _inspect(parser: Parser) -> None:
+    _add_input(parser)
+    text = "the picture to write (default: the first free name of inspect.png, inspect-2.png...)"
+    parser.add_argument("--out", type=Path, metavar="FILE", help=text)
+    placing = "pose", "world_frame", "vehicle_frame", "odometry_topic", "fix_topic", "mounting"
+    geometry = (option.name for option in GeometryOptions.declared())
+    add_options(parser, TrackOptions, only=(*geometry, *placing))
 
 
 def _simulate(parser: Parser) -> None:
@@ -101,6 +120,7 @@ def _play(parser: Parser) -> None:
 _VERBS = {
     "demo": (_demo, "fly a simulated sonar past targets, and detect them"),
     "detect": (_detect, "find targets in a recording, or in pictures"),
+    "inspect": (_inspect, "show what a recording holds, and how its pings are read"),
     "simulate": (_simulate, "write a synthetic COCO data set with masks, or a survey as a bag"),
     "stylize": (_stylize, "give sonar or depth frames a real sonar's look"),
     "train": (add_train_flags, "train a detector or a style"),
@@ -112,8 +132,35 @@ _VERBS = {
 }
 
 
+class _Once(argparse.Action):
+    """Refuses a second, different value, where a user could have meant both."""
+
+    def __call__(self, parser: Parser, namespace: Any, value: Any, flag: str | None = None) -> None:
+        if getattr(namespace, self.dest) not in (None, value):
+            parser.error(f"{flag} is given twice, and takes one value")
+        setattr(namespace, self.dest, value)
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: Parser, *_: Any, **__: Any) -> None:
+        from importlib.metadata import version  # It is slow to import.
+
+        print(parser.prog, version("sonar_synth_ros"))
+        parser.exit()
+
+
 class _Verb(Parser):
     """Refuses an unknown flag itself, since only it knows which one was meant."""
+
+    def __init__(self, *args: Any, **settings: Any) -> None:
+        super().__init__(*args, **settings)
+        # Otherwise a list that starts with a minus, such as -33.9,151.2, is taken for a flag.
+        self._negative_number_matcher = re.compile(r"-\.?\d")
+
+    def add_argument(self, *flags: str, **settings: Any) -> argparse.Action:
+        if flags[0] in _NAMING_FLAGS:
+            settings.setdefault("action", "extend" if settings.get("nargs") else _Once)
+        return super().add_argument(*flags, **settings)
 
     def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
         parsed, rest = super().parse_known_args(args, namespace)
@@ -124,6 +171,7 @@ class _Verb(Parser):
 
 def build_parser() -> Parser:
     parser = Parser("sonar-synth", description="Detection in multibeam imaging sonar.")
+    parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
     verbs = parser.add_subparsers(dest="verb", required=True, metavar="VERB", parser_class=_Verb)
     for name, (add_flags, summary) in _VERBS.items():
         add_flags(verbs.add_parser(name, help=summary, description=summary))

@@ -21,6 +21,7 @@ from ..options import SimulatorNodeOptions
 from ..parallel import cores
 from ..sim import SimConfig, SimulatedPing, Simulator
 from ..sim.batch import Stream, simulated_pings
+from ..sim.simulator import warn_of_unseen
 from ..sonar import Annotation, PolarGeometry, draw_fan
 from ..style import Stylist
 from ..style.model import style_shape
@@ -111,6 +112,8 @@ def run(args: Namespace) -> int | None:
         frames,
         info | {"config": config.model_dump()},
     )
+    clear = {each["label"] for _, records in frames for each in records if not each["iscrowd"]}
+    warn_of_unseen(simulator.classes, clear)
     objects = sum(len(records) for _, records in frames)
     print(f"wrote {args.count} pings with {objects} targets to {args.out}")
     return None

@@ -8,8 +8,10 @@ from tqdm import trange
 
 from ..errors import SonarError
 from ..io.bags import new_bag
-from ..io.files import check_unused
+from ..io.files import check_new_folder
 from ..options import SimulatorNodeOptions
+from ..sim.simulator import warn_of_unseen
+from ..sim.targets import label_of
 from ..survey import Survey
 from .flags import given
 
@@ -23,7 +25,7 @@ def run(args: Namespace) -> int:
     flags = given(args, SimulatorNodeOptions)
     flags.setdefault("message", "projected")
     options = SimulatorNodeOptions(**flags, targets=",".join(args.target or ()))
-    check_unused(args.bag)
+    check_new_folder(args.bag)
     survey = Survey(options)
     with new_bag(args.bag, options.storage) as write:
         for index in trange(args.count, unit="ping", disable=None):
@@ -32,5 +34,6 @@ def run(args: Namespace) -> int:
             stamp = _START + round(index * 1e9 / options.rate)
             for outgoing in survey.messages(stamp):
                 write(stamp, outgoing)
+    warn_of_unseen(list(dict.fromkeys(map(label_of, options.targets.split(",")))), survey.seen)
     print(f"wrote {args.count} pings to {args.bag}")
     return 0

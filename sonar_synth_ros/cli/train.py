@@ -5,33 +5,66 @@ from __future__ import annotations
 import re
 from argparse import Namespace
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
+from ..documents import read_yaml
 from ..errors import SonarError
 from ..options import GeometryOptions
 from ..resources import shipped
+from ..sim import SimConfig
 from ..style.model import STYLE_NAME
 from ..training import team
-from ..training.loop import Machine
+from ..training.loop import Machine, stored_recipe
 from ..training.recipe import DetectorRecipe, Labelled, Recipe
 from ..training.style_recipes import RefinerRecipe, StyleBankRecipe, StyleRecipe
 from .flags import given
 
 Kind = TypeVar("Kind", bound=Recipe)
 Style = TypeVar("Style", bound=StyleRecipe)
+_SECTIONS = "simulation", "augmentation", "labelled"
 _OVERRIDES = ("preset", "start_from", "steps", "batch", "seed", "style", "method", "topic")
 
 
+def _laid_over(base: dict[str, Any], changes: Any) -> Any:
+    """Sections are merged key by key. Tables by class, such as `spans`, are replaced whole."""
+    if not isinstance(changes, dict):
+        return changes
+    given = {key: value for key, value in changes.items() if value is not None}
+    sections = (key for key in _SECTIONS if isinstance(base.get(key), dict) and key in given)
+    return base | given | {key: _laid_over(base[key], given[key]) for key in sections}
+
+
+def _is_of_this_release(stored: dict[str, Any], kind: type[Recipe]) -> bool:
+    """A stored recipe has every key of its release, and each release has added some."""
+    return stored.keys() >= kind.model_fields.keys() and (
+        stored["simulation"].keys() >= SimConfig.model_fields.keys()
+    )
+
+
+def earlier_run(kind: type[Recipe], folder: Path) -> dict[str, Any] | None:
+    """Returns the recipe of a run that an earlier release left unfinished in `folder`."""
+    path = stored_recipe(folder)
+    stored = path and read_yaml(path)
+    is_whole = isinstance(stored, dict) and isinstance(stored.get("simulation"), dict)
+    return stored if stored and is_whole and not _is_of_this_release(stored, kind) else None
+
+
 def recipe_by_flags(kind: type[Kind], args: Namespace, what: str, name: str | None) -> Kind:
-    """The named recipe, with the flags that map straight onto its fields."""
-    recipe = kind()
-    if name is not None:
-        known = {p.stem: p for p in (shipped("config") / "recipes" / what).glob("*.yaml")}
-        path = known.get(name, Path(name).expanduser())
-        if not path.is_file():
-            names = ", ".join(sorted(known))
-            raise SonarError(f"there is no recipe {name!r}: give a file, or {names}")
-        recipe = kind.read(path)
+    """The named recipe, with the flags that map straight onto its fields.
+
+    What they leave open comes from the defaults, or from the run that an earlier release left
+    unfinished in `--out`, since that release's defaults and shipped recipes were not today's.
+    """
+    known = {p.stem: p for p in (shipped("config") / "recipes" / what).glob("*.yaml")}
+    path = None if name is None else known.get(name, Path(name).expanduser())
+    if path and not path.is_file():
+        raise SonarError(f"there is no recipe {name!r}: give a file, or {', '.join(sorted(known))}")
+    values = read_yaml(known["default"]) if "default" in known else {}
+    if earlier := earlier_run(kind, args.out):
+        values, path = earlier, None if name in known else path
+    recipe = kind.checked(
+        _laid_over(values, read_yaml(path) or {}) if path else values, path or what
+    )
     simulation = recipe.simulation.changed(
         targets=args.target, sensor=getattr(args, "sensor", None)
     )

@@ -16,7 +16,7 @@ def add_run_flags(parser: Parser) -> None:
     parser.add_argument(
         "--recipe", metavar="NAME|YAML", help="a shipped recipe, or a file; flags override it"
     )
-    parser.add_argument("--steps", type=at_least(1), help="training steps")
+    parser.add_argument("--steps", type=at_least(0), help="training steps")
     parser.add_argument("--batch", type=at_least(1), help="pictures in a step")
     parser.add_argument("--seed", type=at_least(0), help="(default: 0)")
     parser.add_argument("--workers", type=at_least(0), help="processes that make batches")

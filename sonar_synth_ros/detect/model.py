@@ -12,7 +12,6 @@ from ..errors import SonarError
 from ..networks.cards import WEIGHTS, reading_card, shipped_folders, write_card
 from ..options import scores_in, words_in
 
-FORMAT = 2
 CARD, GRAPH = "model.json", "network.onnx"
 INPUT = {"geometry": "cartesian, near edge at the bottom", "scaling": "quantile stretch, 0 to 255"}
 
@@ -31,7 +30,7 @@ class Model:
     sizes: dict[str, tuple[float, float]] = field(default_factory=dict)
     """By class, the shortest and longest that its box can be, in metres."""
     averaged_close_ups: bool = True
-    """A card without this field is of a network that samples large close-ups without averaging."""
+    """It is false for a network of 0.1.0, which samples large close-ups without averaging."""
     sure_scores: dict[str, float] = field(default_factory=dict)
     """By class, the reported score from which a contact gets that name, where it is not 0.5."""
     has_objectness: bool = True
@@ -49,15 +48,15 @@ class Model:
                 f"there is no model {str(name_or_path)!r}: give a shipped name "
                 f"({', '.join(known)}), or a folder with {CARD} from `sonar-synth train`"
             )
-        with reading_card(folder / CARD, FORMAT) as card:
+        with reading_card(folder / CARD) as card:
             height, width = map(int, card["canvas"])
             classes = tuple(map(str, card["classes"]))
             thresholds = {name: float(value) for name, value in dict(card["thresholds"]).items()}
-            limits = dict(card.get("sizes", ())).items()
+            limits = dict(card["sizes"]).items()
             sizes = {name: (float(low), float(high)) for name, (low, high) in limits}
-            averaged = bool(card.get("averaged_close_ups"))
-            sure = {name: float(value) for name, value in dict(card.get("sure_scores", ())).items()}
-            has_objectness = card["format"] >= 2
+            averaged = bool(card["averaged_close_ups"])
+            sure = {name: float(value) for name, value in dict(card["sure_scores"]).items()}
+            has_objectness = bool(card["has_objectness"])
             described = (
                 card["recipe"],
                 card["scores"],
@@ -94,4 +93,4 @@ class Model:
         return np.where(scores < middle, scores / middle, 2 - (1 - scores) / (1 - middle)) / 2
 
     def write_card(self) -> None:
-        write_card(self.folder / CARD, self, FORMAT, INPUT)
+        write_card(self.folder / CARD, self, INPUT)

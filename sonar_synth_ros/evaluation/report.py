@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
-from matplotlib.figure import Figure
 
 from ..io.overlay import Colour, draw_boxes
 from ..io.pictures import write_png
@@ -16,23 +16,54 @@ from .metrics import Matches, average_precision, precision_recall
 from .scoring import IOUS, Outcome, matches
 
 _TILE, _COLUMNS, _WORST = 400, 4, 16
+_PLOT, _MARGIN, _GRID = 420, 56, (215, 215, 215)
+_CURVE_COLOURS = (
+    (180, 119, 31), (14, 127, 255), (44, 160, 44), (40, 39, 214), (189, 103, 148),
+    (75, 86, 140), (194, 119, 227), (110, 110, 110), (34, 160, 160), (207, 190, 23),
+)  # fmt: skip
 _TRUTH, _FALSE, _MISSED = (90, 255, 90), (90, 90, 255), (255, 220, 70)
+
+
+def _panel(title: str, curves: Mapping[str, Sequence[Matches]]) -> np.ndarray:
+    """It is drawn with OpenCV, so that scoring needs no plotting library."""
+    picture = np.full((_PLOT + 2 * _MARGIN,) * 2 + (3,), 255, np.uint8)
+
+    def pixels(recall: Any, precision: Any) -> np.ndarray:
+        return (_MARGIN + _PLOT * np.c_[recall, 1 - np.asarray(precision)]).round().astype(np.int32)
+
+    def write(text: str, at: np.ndarray, colour: Colour = (0, 0, 0)) -> None:
+        cv2.putText(
+            picture, text, at.tolist(), cv2.FONT_HERSHEY_SIMPLEX, 0.45, colour, 1, cv2.LINE_AA
+        )
+
+    for tick in np.linspace(0, 1, 6):
+        cv2.polylines(
+            picture, [pixels([tick] * 2, [0, 1]), pixels([0, 1], [tick] * 2)], False, _GRID
+        )
+        write(f"{tick:.1f}", pixels(tick - 0.025, -0.045)[0])
+        write(f"{tick:.1f}", pixels(-0.075, tick - 0.01)[0])
+    write(f"Precision against recall, at {title}", pixels(0, 1.04)[0])
+    write("recall", pixels(0.45, -0.1)[0])
+    scored = [
+        (name, frames, ap)
+        for name, frames in curves.items()
+        if (ap := average_precision(frames)) is not None
+    ]
+    for number, (name, frames, ap) in enumerate(scored):
+        precision, recall = precision_recall(frames)
+        colour = _CURVE_COLOURS[number % len(_CURVE_COLOURS)]
+        steps = pixels(np.r_[0, recall.repeat(2)][:-1], precision.repeat(2))
+        cv2.polylines(picture, [steps], False, colour, 2, cv2.LINE_AA)
+        write(
+            f"{name}: AP {ap:.3f}", pixels(0.02, 0.045 * (len(scored) - number) - 0.02)[0], colour
+        )
+    return picture
 
 
 def plot_curves(panels: Mapping[str, Mapping[str, Sequence[Matches]]], path: Path) -> None:
     """Precision against recall: named curves in titled panels."""
-    figure = Figure(figsize=(2 + 4.5 * len(panels), 4.5), layout="constrained")
-    for number, (title, curves) in enumerate(panels.items(), 1):
-        axes = figure.add_subplot(1, len(panels), number)
-        for name, frames in curves.items():
-            if (ap := average_precision(frames)) is not None:
-                precision, recall = precision_recall(frames)
-                label = f"{name}: AP {ap:.3f}".replace("$", r"\$")
-                axes.plot(recall, precision, drawstyle="steps-pre", label=label)
-        axes.set(title=title, xlabel="recall", ylabel="precision", xlim=(0, 1.01), ylim=(0, 1.02))
-        if axes.lines:
-            axes.legend(loc="lower left", fontsize="small")
-    figure.savefig(path)
+    picture = np.hstack([_panel(title, curves) for title, curves in panels.items()])
+    path.write_bytes(cv2.imencode(".png", picture)[1].tobytes())
 
 
 def plot_precision_recall(outcomes: Sequence[Outcome], classes: Sequence[str], path: Path) -> None:

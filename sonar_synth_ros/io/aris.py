@@ -13,24 +13,26 @@ import numpy as np
 from ..errors import SonarError
 from ..options import GeometryOptions
 from ..sonar import Ping
-from .binary import CutShort, open_cursor
+from .binary import Cursor, CutShort, open_cursor
+from .logs import whole_records
 from .recording import Frame, nanoseconds
 from .samples import polar_ping, sample_grid
 
 ARIS_MAGIC = b"DDF\x05"
-_HEADER_SIZE = 1024
-_FRAME_HEADER = struct.Struct("<4xQ4s420xI12xI8xfI4xII32xI")
+_HEADER_SIZE, _MAGIC_OFFSET = 1024, 12
+_FRAME_HEADER = struct.Struct("<4xQ4s4xQ408xI12xI8xfI4xII32xI")
 _BEAMS_BY_PING_MODE = dict(enumerate([48] * 2 + [96] * 3 + [64] * 3 + [128] * 4, 1))
 # A lens spaces its beams unevenly. With u from -1 to 1 across them, a beam lies at a*u + b*u^3
 # degrees: fitted to the maker's measured tables.
-_LENS_1800, _LENS_3000, _TELEPHOTO = (16.35, -2.62), (15.65, -0.84), (7.19, -0.32)
+_LENS_1800, _LENS_3000, _TELEPHOTO = (16.35, -2.62), (15.65, -0.84), (7.68, -0.19)
 
 
 class _Header(NamedTuple):
     """Times are microseconds."""
 
-    time: int
+    computer_time: int
     magic: bytes
+    sonar_time: int
     ping_mode: int
     sample_period: int
     sound_speed: float
@@ -57,14 +59,18 @@ def _decode(header: _Header, data: bytes, options: GeometryOptions) -> Ping:
         return polar_ping(image, delays * 1e-6 * header.sound_speed / 2, bearings, options)
 
 
+def _record(cursor: Cursor) -> tuple[_Header, bytes]:
+    header = _Header(*_FRAME_HEADER.unpack_from(cursor.read(_HEADER_SIZE)))
+    if header.magic != ARIS_MAGIC or not header.beams:
+        raise CutShort(cursor.path)
+    return header, cursor.read(header.bins * header.beams)
+
+
 def read_aris(path: Path, options: GeometryOptions) -> Iterator[Frame]:
+    """A frame's stamp is the sonar's, or the recording computer's where the sonar gave none."""
     with open_cursor(path) as cursor:
         cursor.skip(_HEADER_SIZE)
-        index = 0
-        while cursor.left:
-            header = _Header(*_FRAME_HEADER.unpack_from(cursor.read(_HEADER_SIZE)))
-            if header.magic != ARIS_MAGIC or not header.beams:
-                raise CutShort(path)
-            decode = partial(_decode, header, cursor.read(header.bins * header.beams), options)
-            yield Frame.read(index, decode, stamp=nanoseconds(header.time / 1e6))
-            index += 1
+        records = whole_records(cursor, _record, ARIS_MAGIC, _MAGIC_OFFSET)
+        for index, (header, data) in enumerate(records):
+            stamp = nanoseconds((header.sonar_time or header.computer_time) / 1e6)
+            yield Frame.read(index, partial(_decode, header, data, options), stamp=stamp)

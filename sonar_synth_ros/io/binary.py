@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import bz2
 import io
+import mmap
 import struct
 import sys
 from collections.abc import Callable, Iterator
@@ -39,6 +40,13 @@ class CutShort(SonarError):
         )
 
 
+class Damaged(SonarError):
+    """A stretch in the middle was passed over, and what came after it was read."""
+
+    def __init__(self, path: Path, lost: str = "what lay in the damaged part") -> None:
+        super().__init__(f"{path} is damaged: {lost} is lost, and the rest is read")
+
+
 class Cursor:
     """Reads no byte past `end`, so a claimed size takes no more memory than the file has."""
 
@@ -48,6 +56,21 @@ class Cursor:
     @property
     def left(self) -> int:
         return self._end - self._stream.tell()
+
+    @property
+    def position(self) -> int:
+        return self._stream.tell()
+
+    def seek(self, position: int) -> None:
+        if not 0 <= position <= self._end:
+            raise CutShort(self.path)
+        self._stream.seek(position)
+
+    def find(self, magic: bytes, start: int) -> int | None:
+        """Returns where these bytes next come in the file, from `start` on."""
+        with mmap.mmap(self._stream.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
+            found = mapped.find(magic, start, self._end)
+        return None if found < 0 else found
 
     def over(self, data: bytes) -> Cursor:
         return Cursor(io.BytesIO(data), len(data), self.path)

@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from ..documents import MAX_DATA, read_bytes, read_json
+from ..documents import MAX_DATA, read_bytes, read_json, write_whole
 from ..sonar import Annotation
+from ..sonar.annotation import enclosing_box
 
 Record = dict[str, Any]
 ANNOTATIONS_FILE = "annotations.json"
@@ -50,6 +51,9 @@ def read_coco(path: Path) -> Iterator[tuple[Record, list[Annotation]]]:
             raise ValueError(f"a bbox of image {image} is not [x, y, width, height]")
         x, y, width, height = map(float, item["bbox"])
         box, crowd = (x, y, x + width, y + height), bool(int(item.get("iscrowd") or 0))
+        attributes = item.get("attributes")
+        if isinstance(attributes, dict):  # CVAT gives the box as it was before it was turned.
+            box = enclosing_box(box, float(attributes.get("rotation") or 0))
         by_image[image].append(Annotation(str(name), box, difficult=crowd))
     return ((record, by_image[image]) for image, record in images.items())
 
@@ -85,6 +89,4 @@ def write_coco(
         "images": images,
         "annotations": [{"id": index, **each} for index, each in enumerate(annotations, 1)],
     }
-    partial = path.with_suffix(".partial")
-    partial.write_text(json.dumps(data))
-    partial.rename(path)
+    write_whole(path, json.dumps(data).encode())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections import deque
 from collections.abc import Callable, Collection
 from dataclasses import replace
@@ -12,9 +13,9 @@ import numpy as np
 
 from ..errors import SonarError
 from ..options import GeometryOptions
-from ..sonar import Ping, PingBuilder, Pinhole
+from ..sonar import OPTICAL, Ping, PingBuilder, Pinhole
 from .definitions import ARIS_INFO, CAMERA_INFO, COMPRESSED_IMAGE, IMAGE, PROJECTED
-from .images import decode_compressed, decode_image
+from .images import decode_compressed, decode_image, is_compressed_depth
 from .marine_acoustic import decode_projected, decode_raw, decode_sonar_image
 from .oculus import decode_argonaut, decode_ensta
 
@@ -29,6 +30,7 @@ SONAR_TYPES: dict[str, Callable[[Any, GeometryOptions], Ping]] = {
     "sonar_oculus/msg/OculusPingUncompressed": decode_argonaut,
 }
 PICTURE_TYPES = {IMAGE: decode_image, COMPRESSED_IMAGE: decode_compressed}
+_OPTICAL_NAME = re.compile(r"optical(_frame|_link)?$", re.IGNORECASE)
 PING_TYPES = {*SONAR_TYPES, *PICTURE_TYPES}
 
 
@@ -73,7 +75,13 @@ class PingDecoder:
         if infos := list(self._sonar_infos):
             same = (info for info in reversed(infos) if stamp_of(info) == stamp_of(message))
             return self._with_sonar_info(image, next(same, infos[-1]))
-        return self._build(image, self._camera())
+        # REP 118 gives depth the encodings 16UC1 and 32FC1, so mono16 is a picture of echoes.
+        is_picture = getattr(message, "encoding", "") == "mono16" and self._options.layout == "auto"
+        camera = None if is_picture else self._camera()
+        ping = self._build(image, camera, is_depth=is_compressed_depth(message))
+        if self._options.axes == "auto" and _OPTICAL_NAME.search(message.header.frame_id):
+            return replace(ping, axes=OPTICAL)
+        return ping
 
     def _camera(self) -> Pinhole | None:
         if (info := self._camera_info) is None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import re
 from collections.abc import Collection, Iterator
@@ -47,10 +48,24 @@ def check_unused(path: Path) -> None:
         raise SonarError(f"{path} already exists and is not empty: remove it or choose another")
 
 
-def new_folder(path: Path) -> Path:
+def check_new_folder(path: Path) -> None:
     check_unused(path)
+    nearest = next(each for each in (path, *path.absolute().parents) if each.exists())
+    if not nearest.is_dir():
+        raise SonarError(f"{nearest} is a file, where a folder is needed: choose another path")
+
+
+def new_folder(path: Path) -> Path:
+    check_new_folder(path)
     path.mkdir(parents=True, exist_ok=True)
     return path
+
+
+def free_name(folder: Path, stem: str, suffix: str) -> Path:
+    """The first of STEM, STEM-2 and so on that is not taken."""
+    numbers = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
+    paths = (folder / f"{stem}{number}{suffix}" for number in numbers)
+    return next(path for path in paths if not path.exists())
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import struct
 from typing import Any
 
 import cv2
@@ -22,6 +23,7 @@ _LUMA_BYTE = {"yuv422": 1, "uyvy": 1, "yuv422_yuy2": 0, "yuyv": 0}
 _PLANAR = ("nv12", "nv21", "nv24")
 _CHANNELS = {"mono": 1, "rgb": 3, "bgr": 3, "rgba": 4, "bgra": 4}
 _GREY_ENCODINGS = {"uint8": "mono8", "uint16": "mono16", "float32": "32FC1"}
+_DEPTH_HEADER = struct.Struct("<iff")
 _KINDS = {"U": "u", "S": "i", "F": "f"}
 
 
@@ -62,8 +64,28 @@ def decode_image(message: Any) -> np.ndarray:
     return to_grey(pixels, message.encoding[:3])
 
 
+def is_compressed_depth(message: Any) -> bool:
+    return "compressedDepth" in getattr(message, "format", "")
+
+
+def _decode_depth(form: str, data: bytes) -> np.ndarray:
+    """image_transport's header comes before a PNG of millimetres, or of inverse depths."""
+    if "rvl" in form:
+        raise SonarError("compressedDepth in RVL is not read: set its format to png")
+    values = decode_picture(data[_DEPTH_HEADER.size :])
+    if not form.startswith("32F"):
+        return values
+    _, scale, offset = _DEPTH_HEADER.unpack_from(data)
+    with np.errstate(all="ignore"):
+        return np.where(values > 0, scale / (values - np.float32(offset)), np.nan).astype(
+            np.float32
+        )
+
+
 def decode_compressed(message: Any) -> np.ndarray:
     """A `CompressedImage` as one channel."""
+    if is_compressed_depth(message):
+        return _decode_depth(message.format, bytes(message.data))
     return to_grey(decode_picture(bytes(message.data)))
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from xml.etree import ElementTree
@@ -12,6 +13,7 @@ import numpy as np
 from ..documents import MAX_SETTINGS, MIB, read_bytes, read_text, read_yaml
 from ..errors import SonarError
 from ..sonar import Annotation
+from ..sonar.annotation import enclosing_box
 from .files import find_entry
 from .pictures import read_pixels
 
@@ -20,6 +22,7 @@ _MAX_FILE = 4 * MIB
 _MAX_MASK_VALUES = 256
 _NAME_LISTS = ("classes.txt", "data.yaml", "data.yml", "dataset.yaml", "obj.names")
 
+_TURNED = "cx", "cy", "w", "h", "angle"
 Shape = tuple[int, int]
 
 
@@ -49,14 +52,23 @@ def read_voc(path: Path, shape: Shape) -> list[Annotation]:
             box = sides["xmin"], sides["ymin"], sides["xmax"], sides["ymax"]
         elif name and {"x", "y", "w", "h"} <= sides.keys():
             box = sides["x"], sides["y"], sides["x"] + sides["w"], sides["y"] + sides["h"]
+        elif name and item.find("robndbox") is not None:  # As roLabelImg writes it.
+            x, y, width, height, angle = (
+                float(item.findtext(f"robndbox/{n}", "")) for n in _TURNED
+            )
+            upright = x - width / 2, y - height / 2, x + width / 2, y + height / 2
+            box = enclosing_box(upright, math.degrees(angle))
         else:
             raise ValueError("an object needs a name, and a bndbox with xmin... or x, y, w, h")
+        # CVAT gives the box as it was before it was turned.
+        turn = item.findtext("attributes/attribute[name='rotation']/value")
+        box = enclosing_box(box, float(turn or 0))
         difficult = (item.findtext("difficult") or "").strip().lower() in ("1", "true")
         annotations.append(Annotation(name, box, difficult=difficult))
     return annotations
 
 
-def _listed_names(path: Path) -> dict[int, str]:
+def listed_names(path: Path) -> dict[int, str]:
     if path.suffix.lower() in (".txt", ".names"):
         names = read_text(path, MAX_SETTINGS).strip().splitlines()
     else:
@@ -72,7 +84,7 @@ def _listed_names(path: Path) -> dict[int, str]:
 def yolo_names(folders: Sequence[Path]) -> dict[int, str] | None:
     """From the first list of them in these folders."""
     places = (find_entry(folder, name) for folder in folders for name in _NAME_LISTS)
-    return next((_listed_names(path) for path in places if path.is_file()), None)
+    return next((listed_names(path) for path in places if path.is_file()), None)
 
 
 def read_yolo(path: Path, shape: Shape, names: dict[int, str] | None) -> list[Annotation]:

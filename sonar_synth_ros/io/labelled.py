@@ -5,30 +5,45 @@ from __future__ import annotations
 import itertools
 import logging
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from urllib.parse import unquote
 from xml.etree.ElementTree import ParseError
 
+from ..documents import MAX_TEXT, read_bytes
 from ..errors import SonarError
 from ..names import nearest, plain_name
 from ..options import LABEL_FORMATS, GeometryOptions
 from ..sonar import Annotation, Ping, PingBuilder
 from .coco import Record, is_coco, read_coco
 from .files import files_in, find_entry
-from .label_files import MAX_OBJECTS, check_stated_size, read_mask, read_voc, read_yolo, yolo_names
+from .label_files import (
+    MAX_OBJECTS,
+    check_stated_size,
+    listed_names,
+    read_mask,
+    read_voc,
+    read_yolo,
+    yolo_names,
+)
+from .label_tools import is_cvat, read_cvat, read_labelme
 from .pictures import PICTURE_FOLDERS, PICTURE_SUFFIXES, list_pictures, picture_shape, read_picture
+from .yolo_sets import description_of, label_file, split_pictures
 
+_Reader = Callable[[Path, tuple[int, int]], list[Annotation]]
 _log = logging.getLogger(__name__)
 _SPELLINGS = {"tire": "tyre"}
 # Each format's suffixes, and the folders that hold its files, from the data set's root.
 _PLACES = {
     "voc": ((".xml",), ("boxes", "Annotations", "annotations", "labels", ".")),
     "yolo": ((".txt",), ("labels", ".")),
+    "labelme": ((".json",), ("labels", "annotations", ".")),
     "masks": (PICTURE_SUFFIXES, ("masks",)),
 }
+_LISTS = {"coco": (".json", is_coco, read_coco), "cvat": (".xml", is_cvat, read_cvat)}
 
 
 @dataclass(frozen=True)
@@ -69,7 +84,11 @@ def _coco_frame(path: Path, image: Record, objects: list[Annotation]) -> Labelle
         ((path.parent, each) for each in (".", "images")),
         ((above, each) for each in ("images", split, f"images/{split}")),
     )
-    pictures = (find_entry(find_entry(folder, inside), name) for folder, inside in places)
+    folders = [find_entry(folder, inside) for folder, inside in places]
+    # A name may start with folders of the machine or the server that it was labelled on.
+    parts = unquote(name).strip("/").split("/")
+    tails = name, *("/".join(parts[start:]) for start in range(len(parts)))
+    pictures = (find_entry(folder, tail) for tail in tails for folder in folders)
     if (picture := next(filter(Path.is_file, pictures), None)) is None:
         raise ValueError(f"its picture {name} is missing")
     if objects:
@@ -79,16 +98,18 @@ def _coco_frame(path: Path, image: Record, objects: list[Annotation]) -> Labelle
     return LabelledFrame(picture, objects, GeometryOptions.of(stated) if stated else None)
 
 
-def _coco_frames(source: Path) -> list[LabelledFrame]:
-    files = [source] * source.is_file()
+def _listed_frames(source: Path, kind: str) -> list[LabelledFrame]:
+    """From one file that holds the labels of all pictures."""
+    suffix, is_of_kind, read = _LISTS[kind]
+    files = [source] * (source.is_file() and (source.suffix.lower() == ".xml") == (kind == "cvat"))
     for folder in (source, find_entry(source, "annotations")):
-        files = files or list(filter(is_coco, files_in(folder, (".json",))))
+        files = files or list(filter(is_of_kind, files_in(folder, (suffix,))))
     if len(files) > 1:
         names = ", ".join(str(path.relative_to(source)) for path in files)
-        raise SonarError(f"{source} holds several COCO files: name one of {names}")
+        raise SonarError(f"{source} holds several {kind.upper()} files: name one of {names}")
     for path in files:
         with _blaming(path):
-            return [_coco_frame(path, *each) for each in read_coco(path)]
+            return [_coco_frame(path, *each) for each in read(path)]
     return []
 
 
@@ -107,18 +128,36 @@ def _paired_frames(source: Path, kind: str) -> list[LabelledFrame]:
     for folder in (*(find_entry(root, name) for name in names), beside, split):
         if kind == "masks" and folder == beside:
             continue
-        if any(files := _paired(pictures, files_in(folder, suffixes))):
+        files = _paired(pictures, files_in(folder, suffixes))
+        first = next(filter(None, files), None)
+        # Other programs keep JSON beside pictures too.
+        if first and (kind != "labelme" or b'"shapes"' in read_bytes(first, MAX_TEXT)):
             break
     else:
         return []
+    with _blaming(root):
+        classes = yolo_names([folder, root, *root.parents][:4]) if kind == "yolo" else None
+    readers: dict[str, _Reader] = {"voc": read_voc, "labelme": read_labelme, "masks": read_mask}
+    return _read_pairs(pictures, files, readers.get(kind) or partial(read_yolo, names=classes))
+
+
+def _split_frames(description: Path, split: str) -> list[LabelledFrame]:
+    with _blaming(description):
+        pictures, names = split_pictures(description, split), listed_names(description)
+    _log.warning(
+        "%s has several splits: reading `%s`, %d pictures", description, split, len(pictures)
+    )
+    return _read_pairs(pictures, list(map(label_file, pictures)), partial(read_yolo, names=names))
+
+
+def _read_pairs(
+    pictures: list[Path], files: list[Path | None], parse: _Reader
+) -> list[LabelledFrame]:
     if unlabelled := [each for each, path in zip(pictures, files, strict=True) if path is None]:
         _log.warning(
             "%d pictures have no label file and count as empty, such as %s",
             *(len(unlabelled), unlabelled[0].name),
         )
-    with _blaming(root):
-        classes = yolo_names([folder, root, *root.parents][:4]) if kind == "yolo" else None
-    parse = {"voc": read_voc, "yolo": partial(read_yolo, names=classes), "masks": read_mask}[kind]
 
     def read(picture: Path, path: Path | None) -> LabelledFrame:
         if path is None:
@@ -126,7 +165,7 @@ def _paired_frames(source: Path, kind: str) -> list[LabelledFrame]:
         with _blaming(picture):
             shape = picture_shape(picture)
         with _blaming(path):
-            return LabelledFrame(picture, parse(path, shape))  # type: ignore[operator]
+            return LabelledFrame(picture, parse(path, shape))
 
     return list(map(read, pictures, files))
 
@@ -156,15 +195,25 @@ def check_renames(renames: Mapping[str, str], labels: Iterable[str]) -> None:
             _log.warning("the labels have no class %s to rename: did you mean %s?", old, meant)
 
 
+def _frames_of_kind(source: Path, kind: str, split: str) -> list[LabelledFrame]:
+    if description := description_of(source):
+        return _split_frames(description, split) if kind == "yolo" else []
+    return _listed_frames(source, kind) if kind in _LISTS else _paired_frames(source, kind)
+
+
 def read_labelled(
-    source: Path, *, label_format: str = "auto", renames: Mapping[str, str] | None = None
+    source: Path,
+    *,
+    label_format: str = "auto",
+    renames: Mapping[str, str] | None = None,
+    split: str = "val",
 ) -> list[LabelledFrame]:
-    """`auto` takes the first format that the folder holds."""
+    """`auto` takes the first format that the folder holds. `split` is for a `data.yaml`."""
     if not source.exists():
         raise SonarError(f"there is no file or folder {source}")
     kinds = LABEL_FORMATS if label_format == "auto" else (label_format,)
     for kind in kinds:
-        if frames := _coco_frames(source) if kind == "coco" else _paired_frames(source, kind):
+        if frames := _frames_of_kind(source, kind, split):
             check_renames(renames or {}, (a.label for each in frames for a in each.annotations))
             return [replace(frame, annotations=list(_mended(frame, renames))) for frame in frames]
     raise SonarError(f"{source} holds no labels ({', '.join(kinds)}) that match its pictures")

@@ -14,7 +14,7 @@ from ..errors import SonarError
 from ..options import GeometryOptions
 from ..sonar import Axes, Ping, PolarGeometry
 from .definitions import SAMPLE_TYPES
-from .samples import polar_ping, sample_grid, unsigned
+from .samples import grid_in_either_order, polar_ping, sample_grid, unsigned
 
 _COMPONENTS = attrgetter("x", "y", "z")
 
@@ -59,7 +59,9 @@ def decode_raw(message: Any, options: GeometryOptions) -> Ping:
     # These angles grow toward +Y, which is port.
     bearings = -np.asarray(message.rx_angles)
     beams = image.beam_count or len(bearings)
-    grid = sample_grid(image.data, _sample_type(image), bins, beams, by_beam=not options.transpose)
+    grid = grid_in_either_order(image.data, _sample_type(image), bins, beams)
+    if options.transpose and bins == beams:
+        grid = np.ascontiguousarray(grid.T)
     samples = np.arange(bins, dtype=float) + message.sample0
     if speed and message.sample_rate:
         return polar_ping(grid, samples * speed / (2 * message.sample_rate), bearings, options)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..sonar import X_FORWARD, Z_FORWARD, Axes, Detection, Ping, PolarGeometry, to_polar
+from ..sonar import X_FORWARD, Axes, Detection, Ping, PolarGeometry, to_polar
 from ..track import Sighting
 from ..track.contacts import USUAL_APERTURE
 from ..track.pose import quaternion_of
@@ -31,7 +31,7 @@ class Outgoing(NamedTuple):
 
 
 def is_latched(topic: str) -> bool:
-    return topic.endswith("/tf_static")
+    return topic.rpartition("/")[2] == "tf_static"
 
 
 def time_message(nanoseconds: int) -> Message:
@@ -51,22 +51,22 @@ def image_message(header: Any, pixels: np.ndarray) -> Message:
 
 
 @lru_cache(maxsize=4)
-def _tables(geometry: PolarGeometry) -> tuple[np.ndarray, ...]:
+def _tables(geometry: PolarGeometry, axes: Axes) -> tuple[np.ndarray, ...]:
     """Ranges, the beams' widths, and their directions' components."""
     bearings = np.array(geometry.bearings)
     widths = np.abs(np.gradient(bearings)).astype(np.float32)
-    return np.array(geometry.ranges, np.float32), widths, Z_FORWARD.directions(bearings).ravel()
+    return np.array(geometry.ranges, np.float32), widths, axes.directions(bearings).ravel()
 
 
 def projected_message(header: Any, ping: Ping, aperture: float = USUAL_APERTURE) -> Message:
-    """A polar ping of known geometry as a `ProjectedSonarImage`, with Z forward.
+    """A polar ping of known geometry as a `ProjectedSonarImage`, along its own axes.
 
     Viewers read its vertical aperture without checking that there is one.
     """
     geometry = ping.geometry
     assert isinstance(geometry, PolarGeometry)
     samples = to_polar(ping.image, geometry)
-    ranges, widths, directions = _tables(geometry)
+    ranges, widths, directions = _tables(geometry, ping.axes)
     info = Message(
         frequency=0.0,
         sound_speed=0.0,

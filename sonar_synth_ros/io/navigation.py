@@ -9,17 +9,24 @@ from typing import Any, NamedTuple
 
 from ..errors import SonarError
 from ..options import TrackOptions, numbers_in
-from ..sonar import Axes
-from ..track import Anchor, Compass, Place, Pose
+from ..sonar import Axes, Ping
+from ..track import Georeference, Place, Pose, Progress
+from ..track.earth import has_z_down
 from .decoder import stamp_of
 from .definitions import FIX, ODOMETRY, TRANSFORMS
+from .fixes import Fix, FixQueue
 from .messages import is_latched
 from .topics import Topics, sibling
-from .transforms import FrameTree, frame_name, pose_numbers
+from .transforms import FrameTree, Motion, frame_name, pose_numbers
 
 _WORLD_NAME = re.compile(r"(^|[/_])(map|odom|world)(_ned|_enu)?$", re.IGNORECASE)
 _VEHICLE = "base_link"
-_FIX_WAIT = 2 * 10**9
+_VEHICLE_NAME = re.compile(r"(^|[/_])base(_link|_footprint)?(_ned|_frd)?$", re.IGNORECASE)
+# The upward part of the sonar's own up, beyond which it is clearly upright or upside down.
+_CLEARLY = 0.2
+# Odometry states a huge variance for what it does not know.
+_UNKNOWN_VARIANCE = 1e5
+_TURN_CHECK_PERIOD, _NOTABLE_TURN = 50, math.radians(3)
 _NOT_ESTIMATES = re.compile(r"truth|setpoint|desired|_gt\b", re.IGNORECASE)
 
 
@@ -29,6 +36,15 @@ class _Route(NamedTuple):
     tree: FrameTree
     world: str
     carrier: str
+
+    @property
+    def motions(self) -> list[Motion]:
+        return [each for each in self.tree.motions(self.world, self.carrier) if not each.is_static]
+
+    @property
+    def newest(self) -> int | None:
+        """The stamp up to which its poses have arrived."""
+        return min((motion.newest for motion in self.motions), default=None)
 
 
 class Navigation:
@@ -45,8 +61,12 @@ class Navigation:
         self._tf = FrameTree()
         self._odometry: _Route | None = None
         self._sonar_frame = _VEHICLE
-        self._fix: Any = None
-        self._anchor: tuple[str, Anchor] | None = None
+        self._fixes = FixQueue(warn)
+        self._earth: tuple[tuple[str, int], Georeference] | None = None
+        """By the world frame's name and its count of restarts."""
+        self._variance = 0.0
+        self._unmatched = 0
+        self._is_upside_down = self._told_of_turn = False
         self.problem: str | None = None
         """Why the last ping had no place, although there are poses or some were asked for."""
         self.missing: list[str] = []
@@ -96,56 +116,135 @@ class Navigation:
             if self._odometry is None or self._odometry[1:] != (world, vehicle):
                 self._odometry = _Route(FrameTree(), world, vehicle)
             self._odometry.tree.add(world, vehicle, stamp_of(message), numbers)
-        # A fix that waits for its pose keeps its turn, or fast fixes would never have theirs.
-        elif _is_valid(message) and (
-            self._fix is None or abs(stamp_of(message) - stamp_of(self._fix)) > _FIX_WAIT
-        ):
-            self._fix = message
-        self._anchor_fix()
+            self._variance = float(max(message.pose.covariance[0], message.pose.covariance[7]))
+        else:
+            route = self._route(self._sonar_frame)
+            self._fixes.add(message, route and route.newest)
+        # As soon as the poses reach them, since a vehicle may dive long before it pings.
+        if self._fixes and (route := self._route(self._sonar_frame)):
+            for fix in self._fixes.due(2**63 if route.newest is None else route.newest):
+                self._match(fix, route)
 
-    def _tf_route(self, frame: str) -> _Route | None:
+    def _vehicle_frames(self, frame: str) -> list[str]:
+        """The frames of TF that may be the vehicle's. One that carries the sonar's comes first."""
+        if self._options.vehicle_frame:
+            return [frame_name(self._options.vehicle_frame)]
+        tree = self._tf
+        moving = {name for name in tree.moving_frames() if not _WORLD_NAME.search(name)}
+        topmost = sorted(name for name in moving if not moving & set(tree.lineage(name)[1:]))
+        known = {name for each in (frame, *tree.frames()) for name in tree.lineage(each)}
+        named = sorted(filter(_VEHICLE_NAME.search, known))
+        # Of base_footprint and base_link, one hangs from the other.
+        named = [name for name in named if "link" in name] or named
+        namespace = frame.rpartition("/")[0]
+        for choices in (named, topmost):
+            above = [name for name in tree.lineage(frame) if name in choices]
+            beside = [name for name in choices if name.rpartition("/")[0] == namespace]
+            if choices:
+                return above[:1] or ([_VEHICLE] if _VEHICLE in choices else beside or choices)
+        return []
+
+    def _tf_route(self, carrier: str) -> _Route | None:
         options = self._options
         if options.pose == "odometry" or (options.pose == "auto" and options.odometry_topic):
             return None
-        carrier = _VEHICLE if self._mounting else frame
         worlds = list(filter(_WORLD_NAME.search, self._tf.lineage(carrier)[1:]))
         world = frame_name(options.world_frame or "") or (worlds[-1] if worlds else None)
         return (
             _Route(self._tf, world, carrier) if world and self._tf.joins(world, carrier) else None
         )
 
+    def _vehicle_route(self, frame: str) -> _Route | None:
+        vehicles = self._vehicle_frames(frame)
+        return self._tf_route(vehicles[0]) if len(vehicles) == 1 else None
+
     def _route(self, frame: str) -> _Route | None:
         odometry, world = self._odometry, self._options.world_frame
         if odometry and world and odometry.world != frame_name(world):
             odometry = None
-        return self._tf_route(frame) or odometry or self._tf_route(_VEHICLE)
+        if self._mounting:
+            return self._vehicle_route(frame) or odometry
+        return self._tf_route(frame) or odometry or self._vehicle_route(frame)
 
-    def _anchor_fix(self) -> None:
-        """As soon as the poses reach its stamp, since a vehicle may dive long before it pings."""
-        if self._fix is None:
-            return
-        fix, stamp = self._fix, stamp_of(self._fix)
-        route = self._route(self._sonar_frame)
-        if route is None or self._lags(route, stamp):
-            return
-        self._fix = None
-        if (carrier := route.tree.lookup(route.world, route.carrier, stamp)) is None:
-            return
-        antenna = self._tf.lookup(route.carrier, frame_name(fix.header.frame_id), stamp)
-        antenna = antenna or self._tf.lookup(route.carrier, _VEHICLE, stamp) or Pose()
-        is_same_world = self._anchor and self._anchor[0] == route.world
-        compass = (
-            self._anchor[1].compass if self._anchor and is_same_world else Compass(route.world)
-        )
-        anchor = Anchor(fix.latitude, fix.longitude, carrier(antenna.shift), compass)
-        was_turned = bool(compass.turn)
-        compass.learn(anchor)
-        if compass.turn and not was_turned:
+    def _georeference(self, route: _Route) -> Georeference:
+        """Fixes from before a restart say nothing of the frame after it."""
+        key = route.world, sum(motion.restarts for motion in route.motions)
+        if self._earth and self._earth[0][0] == route.world and self._earth[0][1] < key[1]:
             self._warn(
-                f"by the fixes, {route.world} is turned {math.degrees(compass.turn):.0f} degrees "
-                "from east and north: latitudes and longitudes allow for that"
+                f"the vehicle's pose in {route.world} jumped, as when odometry restarts: earlier "
+                "tracks end there, and later ones have a latitude only from later fixes"
             )
-        self._anchor = route.world, anchor
+        elif self._earth and self._earth[0][0] == route.world:
+            return self._earth[1]
+        self._earth = key, Georeference(route.world)
+        return self._earth[1]
+
+    def _progress(self, route: _Route, stamp: int) -> Progress:
+        variance = self._variance if 0 < self._variance < _UNKNOWN_VARIANCE else 0.0
+        return Progress(max((each.run_at(stamp) for each in route.motions), default=0), variance)
+
+    def _match(self, fix: Fix, route: _Route) -> None:
+        if (carrier := route.tree.lookup(route.world, route.carrier, fix.stamp)) is None:
+            self._unmatched += 1
+            return
+        antennas = fix.frame, *self._vehicle_frames(self._sonar_frame)[:1]
+        offsets = (self._tf.lookup(route.carrier, name, fix.stamp) for name in antennas)
+        position = carrier(next(filter(None, offsets), Pose()).shift)
+        speed = max((motion.speed for motion in route.motions), default=0)
+        sigma, earth = math.hypot(fix.sigma, speed * fix.timing_sigma), self._georeference(route)
+        earth.add(fix.latitude, fix.longitude, sigma, position, self._progress(route, fix.stamp))
+        if len(earth) % _TURN_CHECK_PERIOD == 0:
+            self._tell_of_turn(earth)
+
+    def _tell_of_turn(self, earth: Georeference) -> None:
+        if not self._told_of_turn and len(earth) < 1000 and abs(earth.turn) > _NOTABLE_TURN:
+            self._told_of_turn = True
+            self._warn(
+                f"by the fixes, {earth.frame} is turned about {math.degrees(earth.turn):.0f} "
+                "degrees from east and north: latitudes and longitudes allow for that"
+            )
+
+    @property
+    def fix_problem(self) -> str | None:
+        """Why there are no latitudes, although there are fixes."""
+        count = self._unmatched + len(self._fixes)
+        if not count or (self._earth and self._earth[1]):
+            return None
+        if self._route(self._sonar_frame) is None:
+            return "there are no latitudes, since fixes need the vehicle's pose for a heading"
+        return (
+            f"there are no latitudes, since none of {count} fixes has a pose near its stamp: "
+            "check that fixes and poses share a clock"
+        )
+
+    def upright(self, ping: Ping, frame_id: str, stamp: int) -> Ping:
+        """Returns the ping with its bearings to the vehicle's starboard, if it is upside down.
+
+        Its points stay where they are in its own frame. `mirror` is another way to say that the
+        sonar is upside down, so it is not applied on top.
+        """
+        frame = frame_name(frame_id)
+        route, vehicles = self._route(frame), self._vehicle_frames(frame)
+        reference, carrier = route.carrier if route else next(iter(vehicles), ""), Pose()
+        mounting = self._mounting_on(reference, frame, stamp, ping.axes)
+        if route and (pose := route.tree.lookup(route.world, route.carrier, stamp)):
+            reference, carrier = route.world, pose
+        elif route:  # Between poses, it stays as it was.
+            mounting = None
+        if mounting and (reference != frame or self._mounting):
+            up = (carrier @ mounting @ Pose.of_head(ping.axes)).rotation[2, 2]
+            if abs(up) > _CLEARLY:
+                self._is_upside_down = bool(up < 0) != has_z_down(reference)
+        if not self._is_upside_down:
+            return ping
+        geometry = ping.geometry if self._options.mirror else ping.geometry.mirrored()
+        return Ping(ping.image, geometry, ping.axes.turned_over())
+
+    def _mounting_on(self, carrier: str, frame: str, stamp: int, axes: Axes) -> Pose | None:
+        """The pose of the ping's frame on the vehicle, for the axes that it was decoded with."""
+        if self._mounting:
+            return self._mounting @ Pose.of_head(axes).inverse()
+        return self._tf.lookup(carrier, frame, stamp)
 
     @staticmethod
     def _lags(route: _Route, stamp: int) -> bool:
@@ -158,6 +257,7 @@ class Navigation:
         return bool(stamp) and (route is None or self._lags(route, stamp))
 
     def place(self, frame_id: str, stamp: int, axes: Axes) -> Place | None:
+        """`axes` are those that the ping was decoded with, before `upright`."""
         self._sonar_frame = frame = frame_name(frame_id)
         try:
             place, self.problem = self._place(frame, stamp, axes), None
@@ -175,23 +275,21 @@ class Navigation:
                 raise SonarError(
                     f"set odometry_topic to one of {', '.join(self._odometry_choices)}"
                 )
-            asked = options.world_frame or options.odometry_topic or options.mounting
+            if self._mounting and len(vehicles := self._vehicle_frames(frame)) > 1:
+                raise SonarError(f"set vehicle_frame to one of {', '.join(vehicles)}")
+            asked = (
+                options.vehicle_frame
+                or options.world_frame
+                or options.odometry_topic
+                or options.mounting
+            )
             if options.pose != "none" and (asked or options.pose != "auto"):
                 raise SonarError(f"no pose places the frame {frame!r} in a world frame")
             return None
-        if self._mounting:
-            mounting: Pose | None = self._mounting @ Pose.of_head(axes).inverse()
-        else:
-            mounting = self._tf.lookup(route.carrier, frame, stamp)
+        mounting = self._mounting_on(route.carrier, frame, stamp, axes)
         if mounting is None:
             raise SonarError(f"TF does not have {frame!r} on {route.carrier}, so set mounting")
         if (carrier := route.tree.lookup(route.world, route.carrier, stamp)) is None:
             raise SonarError(f"{route.world} has no pose near the ping's stamp")
-        anchor = self._anchor[1] if self._anchor and self._anchor[0] == route.world else None
-        return Place(route.world, carrier @ mounting, anchor)
-
-
-def _is_valid(fix: Any) -> bool:
-    """Receivers with no fix often send zeros."""
-    is_on_earth = abs(fix.latitude) < 90 and abs(fix.longitude) <= 360
-    return fix.status.status >= 0 and is_on_earth and bool(fix.latitude or fix.longitude)
+        earth, progress = self._georeference(route), self._progress(route, stamp)
+        return Place(route.world, carrier @ mounting, earth, progress)

@@ -9,26 +9,31 @@ from pathlib import Path
 
 from ..errors import SonarError
 from ..options import GeometryOptions
-from .binary import MAX_RECORD, CutShort, open_cursor, starts_with
+from .binary import MAX_RECORD, Cursor, CutShort, open_cursor, starts_with
 from .database import SQLITE_MAGIC, open_database
+from .logs import whole_records
 from .oculus import HEADER, MAGIC, decode_packet, is_ping
 from .recording import Frame, nanoseconds
 
 LOG_MAGIC = (0x11223344).to_bytes(4, "little")
 _ITEM_MAGIC, _ITEM_SIZE, _SONAR_ITEM = 0xAABBCCDD, 40, 10
 
+_LAST_MESSAGE_ID = 0xFF
 Packets = Iterator[tuple[float | None, bytes]]
 """Each with its time in seconds."""
 
 
+def _packet(cursor: Cursor) -> tuple[None, bytes]:
+    header = cursor.read(HEADER.size)
+    magic, kind, _, size = HEADER.unpack(header)
+    if magic != MAGIC or kind > _LAST_MESSAGE_ID:
+        raise CutShort(cursor.path)
+    return None, header + cursor.read(size)
+
+
 def _captured(path: Path) -> Packets:
     with open_cursor(path) as cursor:
-        while cursor.left:
-            header = cursor.read(HEADER.size)
-            magic, _, _, size = HEADER.unpack(header)
-            if magic != MAGIC:
-                raise CutShort(path)
-            yield None, header + cursor.read(size)
+        yield from whole_records(cursor, _packet, MAGIC)
 
 
 def _unpacked(payload: bytes) -> bytes:
@@ -39,24 +44,28 @@ def _unpacked(payload: bytes) -> bytes:
         return b""
 
 
+def _item(cursor: Cursor) -> tuple[float | None, bytes]:
+    """An item that is not the sonar's gives no bytes."""
+    magic, size, kind, time, packed, length = cursor.unpack("IIH6xdH6xI4x")
+    if (magic, size) != (_ITEM_MAGIC, _ITEM_SIZE):
+        raise CutShort(cursor.path)
+    if kind != _SONAR_ITEM:
+        cursor.skip(length)
+        return None, b""
+    payload = cursor.read(length)
+    packet = _unpacked(payload) if packed else payload
+    if not packet.startswith(MAGIC):
+        raise CutShort(cursor.path)
+    return time, packet
+
+
 def _itemised(path: Path) -> Packets:
     with open_cursor(path) as cursor:
         header_size, encryption = cursor.unpack("4xI18xH")
         if encryption:
             raise SonarError(f"{path} is encrypted")
         cursor.skip(header_size - 28)
-        while cursor.left:
-            magic, size, kind, time, packed, length = cursor.unpack("IIH6xdH6xI4x")
-            if (magic, size) != (_ITEM_MAGIC, _ITEM_SIZE):
-                raise CutShort(path)
-            if kind != _SONAR_ITEM:
-                cursor.skip(length)
-                continue
-            payload = cursor.read(length)
-            packet = _unpacked(payload) if packed else payload
-            if not packet.startswith(MAGIC):
-                raise CutShort(path)
-            yield time, packet
+        yield from whole_records(cursor, _item, _ITEM_MAGIC.to_bytes(4, "little"))
 
 
 def _tabled(path: Path) -> Packets:

@@ -14,6 +14,7 @@ from PIL import Image
 from ..sonar import OBJECT, Box, Detection, Ping, PolarGeometry, draw_fan
 from ..sonar.geometry import pixel_centres
 from ..sonar.resample import Warp
+from .files import free_name
 
 Colour = tuple[int, int, int]
 _CLASS_COLOURS = {
@@ -105,8 +106,7 @@ def draw_thumbnail(ping: Ping, detection: Detection, size: int) -> np.ndarray:
 
 def write_animation(folder: Path, overlays: Sequence[np.ndarray], rate: float) -> Path:
     """A GIF under the first free name of demo.gif, demo-2.gif and so on."""
-    names = itertools.chain(["demo.gif"], (f"demo-{number}.gif" for number in itertools.count(2)))
-    path = next(folder / name for name in names if not (folder / name).exists())
+    path = free_name(folder, "demo", ".gif")
     palette = Image.new("P", (1, 1))
     palette.putpalette(
         np.r_[_AMBER[::5, 0], [*_CLASS_COLOURS.values()]][:, ::-1].astype(np.uint8).tobytes()

@@ -16,7 +16,18 @@ from ..sonar.colour import to_grey
 from ..sonar.ping import check_size
 from .files import files_in, find_entry
 
-PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
+PICTURE_SUFFIXES = (
+    ".png",
+    ".jpg",
+    ".jpeg",
+    ".bmp",
+    ".tif",
+    ".tiff",
+    ".webp",
+    ".pgm",
+    ".ppm",
+    ".gif",
+)
 PICTURE_FOLDERS = ("images", "jpegimages")
 
 

@@ -14,6 +14,7 @@ import numpy as np
 from ..errors import SonarError
 from ..options import GeometryOptions
 from ..sonar import Ping, PolarGeometry, to_polar
+from ..track.contacts import USUAL_APERTURE
 from .bags import Bag, bag_files
 from .bags.pings import choose_topic, read_pings
 from .definitions import IMAGE, PROJECTED
@@ -56,7 +57,7 @@ def _converted(frames: Iterator[Frame], topic: str, kind: str) -> Iterator[Timed
         time = frame.time(index)
         header = header_message(time if frame.stamp is None else frame.stamp, frame.frame_id)
         if kind == PROJECTED:
-            message = projected_message(header, frame.ping)
+            message = projected_message(header, frame.ping, frame.aperture or USUAL_APERTURE)
         else:
             message = image_message(header, _as_picture(frame.ping))
         yield Timed(time, topic, serialize(kind, message))

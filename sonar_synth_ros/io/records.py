@@ -19,7 +19,7 @@ CSV_COLUMNS = (
 TRACK_COLUMNS = (
     "id", "label", "score", "pings", "first_frame", "last_frame", "first_stamp", "last_stamp",
     "frame_id", "fixed", "x", "y", "z", "sigma_x", "sigma_y", "sigma_z", "size_m",
-    "latitude", "longitude",
+    "latitude", "longitude", "error_m",
 )  # fmt: skip
 
 
@@ -67,7 +67,7 @@ def _track_record(track: Track) -> dict[str, Any]:
         *(track.first.name, track.last.name, _seconds(track.first), _seconds(track.last)),
         *(track.space.frame_id, track.space.is_world),
         *(metres.tolist() if track.space.is_metric else [None] * len(metres)),
-        *(_rounded(degrees, 8) for degrees in track.on_earth or (None, None)),
+        *map(_rounded, track.on_earth or (None, None, None), (8, 8, 2)),
     )
     return dict(zip(TRACK_COLUMNS, values, strict=True))
 

@@ -11,6 +11,7 @@ from ..sonar import X_FORWARD, Axes, Ping, PolarGeometry
 from ..sonar.ping import check_size
 
 Buffer = bytes | memoryview | np.ndarray
+_CLEARLY_SMOOTHER = 0.93
 
 
 def sample_grid(
@@ -27,6 +28,28 @@ def sample_grid(
     samples = raw.view(dtype)
     grid = samples.reshape(beams, bins).T if by_beam else samples.reshape(bins, beams)
     return np.require(grid, dtype.newbyteorder("="), ("C", "A"))
+
+
+def _roughness(grid: np.ndarray) -> float:
+    """How far samples differ from their neighbours along both axes, on a few rows."""
+    rows = np.linspace(0, len(grid) - 2, 24).astype(int)
+    here, below = (
+        np.nan_to_num(grid[rows + step].astype(float), False, 0, 0, 0) for step in (0, 1)
+    )
+    return float(np.abs(here - below).mean() + np.abs(np.diff(here)).mean())
+
+
+def grid_in_either_order(data: Buffer, dtype: DTypeLike, bins: int, beams: int) -> np.ndarray:
+    """Returns range bins by beams, from bytes that hold them range by range or beam by beam.
+
+    Only in the right order do neighbouring rows resemble each other. Where that cannot tell, as in
+    a square or blank ping, it is range by range, as every known driver sends it.
+    """
+    by_range = sample_grid(data, dtype, bins, beams)
+    by_beam = by_range.reshape(beams, bins)
+    if _roughness(by_beam) < _CLEARLY_SMOOTHER * _roughness(by_range) and bins != beams:
+        return np.ascontiguousarray(by_beam.T)
+    return by_range
 
 
 def unsigned(size: int, big_endian: bool = False) -> str:

@@ -124,7 +124,9 @@ def survey_messages(
     messages["image"] = image_message(header, ping.image)
     if options.message == "projected":
         header, axes = header_message(stamp, acoustic), Z_FORWARD
-        messages["ping"] = projected_message(header, ping, place.aperture)
+        messages["ping"] = projected_message(
+            header, Ping(ping.image, ping.geometry, axes), place.aperture
+        )
     mask = np.zeros_like(ping.image)
     for number, truth in enumerate(annotations, 1):
         mask[truth.full_mask(mask.shape)] = number

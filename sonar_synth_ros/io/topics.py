@@ -11,15 +11,22 @@ from .definitions import ARIS_INFO, CAMERA_INFO
 Topics = Mapping[str, str]
 """Types by topic name."""
 
+_DEPTH_NAME = re.compile("depth|range", re.IGNORECASE)
+_SONAR_NAME = re.compile(r"sonar|(?<![a-z])fls(?![a-z])", re.IGNORECASE)
 _OUR_OUTPUTS = ("cfar_mask", "overlay", "styled", "ground_truth_mask")
 
 
 def _raw_name(topic: str) -> str:
-    return topic.removesuffix("/compressed")
+    return topic.removesuffix("/compressed").removesuffix("/compressedDepth")
 
 
 def sibling(topic: str, name: str) -> str:
     return f"{_raw_name(topic).rpartition('/')[0]}/{name}"
+
+
+def _is_named_sonar(topic: str) -> bool:
+    """A simulator may publish a `camera_info` beside a sonar's image too."""
+    return bool(_SONAR_NAME.search(topic)) and not _DEPTH_NAME.search(topic)
 
 
 def companions(topic: str, topics: Topics) -> dict[str, str]:
@@ -31,7 +38,7 @@ def companions(topic: str, topics: Topics) -> dict[str, str]:
     return {
         name: kind
         for name, kind in topics.items()
-        if (kind == CAMERA_INFO and name in calibrations)
+        if (kind == CAMERA_INFO and name in calibrations and not _is_named_sonar(topic))
         or (kind == ARIS_INFO and topic.startswith(sibling(name, "")) and "/image/" in topic)
     }
 
@@ -46,8 +53,7 @@ def candidates(topics: Topics) -> list[str]:
     return sorted(
         name
         for name in readable
-        if not name.endswith("/compressed")
-        or not {_raw_name(name), f"{_raw_name(name)}/raw"} & readable
+        if name == _raw_name(name) or not {_raw_name(name), f"{_raw_name(name)}/raw"} & readable
     )
 
 
@@ -64,7 +70,7 @@ def sonar_topics(topics: Topics) -> list[str]:
 
 def is_camera(topic: str, topics: Topics) -> bool:
     """By its name or its calibration. A depth camera may stand in for a sonar, so it is none."""
-    if re.search("depth|range", topic, re.IGNORECASE):
+    if _DEPTH_NAME.search(topic):
         return False
     named = re.search(r"camera|cam\d*(\b|_)|rgb|colou?r|stereo", topic, re.IGNORECASE)
     return bool(named) or CAMERA_INFO in companions(topic, topics).values()

@@ -15,7 +15,10 @@ from ..track import Pose
 _SAMPLES, _MAX_FRAMES = 2000, 1000
 # Nanoseconds: how far a motion is continued past its last sample, and how long a gap is bridged.
 _FORESIGHT, _MAX_GAP = 10**9, 5 * 10**9
-_STEADY = 10**8
+_STEADY, _MAX_LATENESS = 10**8, 10**9
+# Metres, and metres a second: what tells a restart of the odometry from motion.
+_AT_ZERO, _LEAST_RESET, _LEAST_JUMP, _TOP_SPEED = 1.5, 3.0, 10.0, 15.0
+_STRIDE = 1.0
 _STAMP = itemgetter(0)
 
 Numbers = tuple[float, ...]
@@ -44,12 +47,51 @@ class Motion:
     def __init__(self, parent: str, *, is_static: bool = False) -> None:
         self.parent, self.is_static = parent, is_static
         self._samples: deque[tuple[int, Numbers]] = deque(maxlen=_SAMPLES)
+        self.restarts = 0
+        """How often the frame has jumped, or its time has started again."""
+        self.run = 0.0
+        """The horizontal distance that it has moved, in metres."""
+        self._milestone: Numbers | None = None
+        self.speed = 0.0
+
+    @property
+    def newest(self) -> int:
+        return self._samples[-1][0]
+
+    def _jumps_to(self, stamp: int, numbers: Numbers) -> bool:
+        """Whether no vehicle could get there, or it is back at zero with a leap."""
+        last_stamp, last = self._samples[-1]
+        seconds, step = (stamp - last_stamp) / 1e9, math.dist(last[:2], numbers[:2])
+        is_leap = step > _LEAST_RESET + 2 * self.speed * seconds
+        self.speed = step / max(seconds, 0.1)
+        is_reset = is_leap and math.hypot(*numbers[:2]) < _AT_ZERO
+        return is_reset or step > _LEAST_JUMP + _TOP_SPEED * seconds
 
     def add(self, stamp: int, numbers: Numbers) -> None:
-        """A stamp that goes back voids what came after it."""
-        while self._samples and (self.is_static or self._samples[-1][0] >= stamp):
-            self._samples.pop()
-        self._samples.append((stamp, numbers))
+        """A sample that is a little late takes its place. A jump voids what came before it."""
+        samples = self._samples
+        if self.is_static:
+            samples.clear()
+        elif samples and self.newest - _MAX_LATENESS <= stamp <= self.newest:
+            at = bisect.bisect_left(samples, stamp, key=_STAMP)
+            if samples[at][0] != stamp and len(samples) < _SAMPLES:
+                samples.insert(at, (stamp, numbers))
+            elif samples[at][0] == stamp:
+                samples[at] = stamp, numbers
+            return
+        elif samples and (stamp < self.newest or self._jumps_to(stamp, numbers)):
+            samples.clear()
+            self.restarts, self._milestone, self.speed = self.restarts + 1, None, 0.0
+        samples.append((stamp, numbers))
+        # Counted in strides, or a vehicle that holds still would run up its own jitter.
+        stride = math.dist((self._milestone or numbers)[:2], numbers[:2])
+        if self._milestone is None or stride >= _STRIDE:
+            self._milestone, self.run = numbers, self.run + stride
+
+    def run_at(self, stamp: int) -> float:
+        """The distance run by an earlier moment, as if it had gone straight since."""
+        pose = self.at(stamp)
+        return self.run - (math.dist(pose.shift[:2], self._samples[-1][1][:2]) if pose else 0)
 
     def has_reached(self, stamp: int) -> bool:
         return self.is_static or self._samples[-1][0] >= stamp
@@ -86,6 +128,12 @@ class FrameTree:
                 moving = (name for name, each in self._motions.items() if not each.is_static)
                 del self._motions[next(moving, child)]
         motion.add(stamp, numbers)
+
+    def moving_frames(self) -> list[str]:
+        return [name for name, motion in self._motions.items() if not motion.is_static]
+
+    def frames(self) -> list[str]:
+        return list(self._motions)
 
     def lineage(self, frame: str) -> list[str]:
         """The frame, then its ancestors."""

@@ -10,10 +10,11 @@ from typing import Any, TypeVar
 
 import torch
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import nn
 from torch.nn.utils import fuse_conv_bn_eval
 
+from ..documents import write_whole
 from ..errors import SonarError
 from .cards import WEIGHTS
 
@@ -35,7 +36,7 @@ def save_weights(network: torch.nn.Module, folder: Path, *, half: bool = False) 
     state = {name: value.cpu().contiguous() for name, value in network.state_dict().items()}
     if half:  # Normalisation's statistics need the full range.
         state = {name: value.half() if value.ndim > 1 else value for name, value in state.items()}
-    save_file(state, folder / WEIGHTS)
+    write_whole(folder / WEIGHTS, save(state))
 
 
 def fold_norms(network: Network) -> Network:
@@ -49,7 +50,6 @@ def fold_norms(network: Network) -> Network:
 
 
 def export_graph(network: torch.nn.Module, example: torch.Tensor, path: Path, **names: Any) -> None:
-    import onnx
 
     for name in ("torch.onnx", "onnx_ir"):
         logging.getLogger(name).setLevel(logging.ERROR)
@@ -64,4 +64,4 @@ def export_graph(network: torch.nn.Module, example: torch.Tensor, path: Path, **
     # The exporter notes each node's stack trace, with the paths of the machine that trained it.
     for part in (graph, *graph.node, *graph.value_info, *graph.input):
         del part.metadata_props[:]
-    onnx.save(proto, path)
+    write_whole(path, proto.SerializeToString())

@@ -9,8 +9,8 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from ..detect import Detector, Model
 from ..io.messages import header_message
 from ..options import DetectorNodeOptions
-from ..sonar import Geometry
-from ..sonar.geometry import missing_settings
+from ..sonar import Geometry, UnknownLayout
+from ..sonar.geometry import UNKNOWN_LAYOUT, missing_settings
 from ..track import Space, Track, Tracker, Viewpoint
 from .health import Health, status_message
 from .lifecycle import ManagedNode
@@ -45,7 +45,7 @@ class _Spell:
     def _serve(self, arrival: Arrival) -> None:
         node, header = self._node, arrival.header
         assert node.detector
-        result = node.detector(arrival.ping)
+        result = node.detector(node.poses.upright(arrival))
         place = node.poses.place(arrival)
         viewpoint = Viewpoint(arrival.stamp, header.frame_id, arrival.aperture, place, self._count)
         tracked = node.tracker(result.ping, result.detections, viewpoint, result.faint)
@@ -60,13 +60,16 @@ class _Spell:
         if (layout := (type(geometry), missing_settings(geometry))) == self._layout:
             return
         self._layout, log = layout, self._node.get_logger()
-        name = type(geometry).__name__.removesuffix("Geometry").lower()
-        log.info(f"the pings are {name}, with the near edge at the {geometry.near}")
+        if not isinstance(geometry, UnknownLayout):
+            name = type(geometry).__name__.removesuffix("Geometry").lower()
+            log.info(f"the pings are {name}, with the near edge at the {geometry.near}")
         if unknown := self._unknown():
             log.warning(unknown)
 
     def _unknown(self) -> str | None:
         missing = self._layout and self._layout[1]
+        if missing == ["layout"]:
+            return f"positions are unknown (NaN): {UNKNOWN_LAYOUT.replace('--', '')}"
         return f"positions are unknown (NaN): set {', '.join(missing)}" if missing else None
 
     def _list_tracks(self) -> None:

@@ -16,6 +16,8 @@ from .subscription import MatchedSubscription
 
 # Seconds: for a second sonar to be discovered, and before a silence is reported.
 _SETTLING, _PATIENCE = 1.0, 2.5
+# Seconds between looks at the graph: while it changes, and once it has been still for a while.
+_BUSY_PERIOD, _CALM_PERIOD, _STILL = 0.1, 2.0, 5.0
 _OWN_INPUT = "image"
 
 
@@ -47,7 +49,9 @@ class TopicFollower:
         self._started = self._last_heard = time.monotonic()
         self.problem: str | None = None
         """Why no pings can be heard."""
-        self._timer = steady_timer(node, 0.1, self._follow)
+        self._seen: tuple[Topics, str | None] = {}, None
+        self._changed = self._started
+        self._timer = steady_timer(node, _BUSY_PERIOD, self._follow)
 
     @property
     def topic(self) -> str | None:
@@ -86,6 +90,10 @@ class TopicFollower:
         if self._pings:
             problem = self._pings.follow()
         self.problem = problem
+        if (topics, problem) != self._seen or (self._pings and not self._pings.is_open):
+            self._seen, self._changed = (topics, problem), now
+        is_calm = problem is None and now - self._changed > _STILL
+        self._timer.timer_period_ns = round(1e9 * (_CALM_PERIOD if is_calm else _BUSY_PERIOD))
         if problem is None:
             self._last_heard = now
         elif now - self._last_heard > _PATIENCE:

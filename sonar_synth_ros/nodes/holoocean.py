@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from ..io.holoocean import ScenarioSonar
 from ..io.messages import header_message, projected_message
 from ..io.typestore import serialize
 from ..options import HoloOceanNodeOptions
+from ..sonar import Z_FORWARD
 from .clock import ClockPublisher
 from .messages import make_publisher
 from .running import SonarNode, spin, steady_timer
@@ -76,7 +78,7 @@ class HoloOceanNode(SonarNode):
         self._set_clock(stamp)
         if ping := self._sonar.ping(state):
             header = header_message(stamp, self._options.frame_id)
-            message = projected_message(header, ping, self._sonar.aperture)
+            message = projected_message(header, replace(ping, axes=Z_FORWARD), self._sonar.aperture)
             self._pings.publish(serialize(PROJECTED, message))
 
 

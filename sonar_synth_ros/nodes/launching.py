@@ -2,22 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from launch import LaunchContext, LaunchDescription
+from launch import Action, LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from ..options import Option, Options
 
+_GIVEN = "sonar_synth_ros.given"
 NAMESPACE = Option("namespace", "sonar", str, "the node's namespace")
 SIM_TIME = Option("use_sim_time", False, bool, "take time from /clock")
 
 
-def declare_arguments(options: Iterable[Option]) -> list[DeclareLaunchArgument]:
-    return [
+def _note_given(context: LaunchContext, names: list[str]) -> None:
+    given = context.launch_configurations
+    given[_GIVEN] = " ".join(name for name in names if given.get(name))
+
+
+def declare_arguments(options: Sequence[Option]) -> list[Action]:
+    """It first notes which were given, since the defaults of the others yield to a preset."""
+    arguments = (
         DeclareLaunchArgument(
             option.name,
             default_value="" if option.default is None else str(option.default),
@@ -25,17 +32,23 @@ def declare_arguments(options: Iterable[Option]) -> list[DeclareLaunchArgument]:
             choices=list(option.choices) or None,
         )
         for option in options
-    ]
+    )
+    names = [option.name for option in options]
+    return [OpaqueFunction(function=_note_given, args=[names]), *arguments]
 
 
 def configured_node(
     executable: str, options: type[Options], given: Mapping[str, str], **settings: Any
 ) -> Node:
+    values = (
+        (option, option.parse(given[option.name])) for option in (*options.declared(), SIM_TIME)
+    )
     # Typed, or launch would read a model folder named 2027 as a number.
     parameters = {
         option.name: ParameterValue(value, value_type=option.kind)
-        for option in (*options.declared(), SIM_TIME)
-        if (value := option.parse(given[option.name])) is not None
+        for option, value in values
+        if value is not None
+        and (value != option.default or option.name in (*given[_GIVEN].split(), SIM_TIME.name))
     }
     return Node(
         package="sonar_synth_ros",

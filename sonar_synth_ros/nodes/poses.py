@@ -11,6 +11,7 @@ from rclpy.node import Node
 from ..io.navigation import Navigation
 from ..io.topics import Topics
 from ..options import TrackOptions
+from ..sonar import Ping
 from ..track import Place
 from .discovery import resolved_topic
 from .source import Arrival
@@ -35,7 +36,11 @@ class LivePoses:
 
     @property
     def problems(self) -> list[str]:
-        return list(filter(None, [*self._navigation.missing, self._navigation.problem]))
+        with self._lock:
+            navigation = self._navigation
+            return list(
+                filter(None, [*navigation.missing, navigation.problem, navigation.fix_problem])
+            )
 
     def follow(self, ping_topic: str, topics: Topics) -> None:
         self._subscriptions.follow(self._navigation.topics(topics, ping_topic, self._trees))
@@ -43,6 +48,10 @@ class LivePoses:
     def _note(self, topic: str, kind: str, message: Any) -> None:
         with self._lock:
             self._navigation.note(topic, kind, message)
+
+    def upright(self, arrival: Arrival) -> Ping:
+        with self._lock:
+            return self._navigation.upright(arrival.ping, arrival.header.frame_id, arrival.stamp)
 
     def place(self, arrival: Arrival) -> Place | None:
         with self._lock:

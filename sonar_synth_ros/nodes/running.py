@@ -51,13 +51,16 @@ class SonarNode(Node):
             values[option.name] = self.declare_parameter(
                 option.name, option.default, descriptor
             ).value
+        names = set(values)
+        # A default that was not given must not count as given, or it would override a preset.
+        values = {name: values[name] for name in names & self._parameter_overrides.keys()}
         # A shared parameter file holds other nodes' names too, so only near misses are reported.
-        for name in self._parameter_overrides.keys() - values.keys():
-            if meant := nearest(name, values, 0.8):
+        for name in self._parameter_overrides.keys() - names:
+            if meant := nearest(name, sorted(names), 0.8):
                 self.get_logger().warning(f"there is no parameter {name}: did you mean {meant}?")
 
         def change(parameters: list[Parameter]) -> SetParametersResult:
-            given = {each.name: each.value for each in parameters if each.name in values}
+            given = {each.name: each.value for each in parameters if each.name in names}
             try:
                 if None in given.values():
                     raise SonarError("a parameter cannot be deleted: set it to '' for its default")

@@ -39,6 +39,10 @@ class MatchedSubscription:
         self._subscription: Any = None
         self._offer: tuple[str, bool, bool] | None = None
 
+    @property
+    def is_open(self) -> bool:
+        return self._subscription is not None
+
     def close(self) -> None:
         if self._subscription is not None:
             self._node.destroy_subscription(self._subscription)

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import multiprocessing
+import os
 import signal
+import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from enum import IntEnum
@@ -35,11 +37,19 @@ def work_alone(*_: object) -> None:
     keep_freed_memory()
 
 
+def _end_with_parent() -> None:
+    """A worker would otherwise wait for ever once its parent is killed."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
 def _start(*job: Any) -> None:
     global _job
     _job = job
     work_alone()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
 
 
 def _render(indices: range, *job: Any) -> list[Any]:

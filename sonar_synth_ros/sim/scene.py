@@ -21,6 +21,8 @@ from .sensor import Sensor
 from .shapes import KINDS_OF, PEOPLE, SHAPES, rock
 from .targets import Target
 
+# Of the range. A first target that is longer is placed even where it crowds others.
+_LARGE_SPAN = 0.4
 _CLUTTER_VARIANTS, _STONE_VARIANTS = 1000, 100
 # The centre of a body that takes no room from others.
 _NOWHERE = np.full(3, 1e6)
@@ -95,8 +97,9 @@ class Scene:
         *,
         mid_water: bool = False,
         faint: bool = False,
+        insist: bool = False,
     ) -> None:
-        """Put a mesh in view and clear of the others, if there is room."""
+        """Put a mesh in view and clear of the others, if there is room or `insist` is set."""
         mid_water = (mid_water or sensor.open_water) and not sensor.side_scan
         if mid_water and shape not in _LEVEL and chance(rng, 0.3):
             mesh = mesh.turned(*rng.normal(0, 0.6, 2))
@@ -135,6 +138,9 @@ class Scene:
         for other in self.bodies:
             gap = (radius + other.radius) * (0.85 if label or other.label else 0.4)
             free &= np.hypot(*(centres - other.centre)[:, :2].T) > gap
+        if not free.any() and insist:  # It is too large for any clear place, or for the beam.
+            free = sensor.sees(centres * (1, 1, 0), 0.8, 0.4 * radius) & (ground_range > radius)
+            free = free if free.any() else ground_range == ground_range.max()
         if not free.any():
             return
         choice = free.argmax()
@@ -177,7 +183,9 @@ class Scene:
                 mid_water = chance(rng, config.mid_water_share)
                 faint = bool(config.faint_share) and chance(rng, config.faint_share)
                 named = target.kind, target.label
-                self.place(rng, sensor, mesh, *named, mid_water=mid_water or faint, faint=faint)
+                how = {"mid_water": mid_water or faint, "faint": faint}
+                is_large = index == 0 and span > _LARGE_SPAN and bool(config.range or target.size)
+                self.place(rng, sensor, mesh, *named, **how, insist=is_large)
         for shape in clutter:
             self._add_clutter(rng, sensor, shape, label)
 

@@ -15,6 +15,8 @@ from .draws import chance, decibels, log_uniform
 from .mesh import rotation
 
 _ELEVATION_SAMPLES = 640
+# Of sonars: those in a mode with half the beams and few range bins.
+_COARSE_SHARE = 0.08
 # Degrees. Most sonars are narrow and lens-based, or about as wide as an array can be.
 _FOVS, _FOV_ODDS = ((25, 45), (45, 115), (115, 130)), (0.33, 0.32, 0.35)
 
@@ -47,6 +49,9 @@ class Sensor:
         beams = config.beams or int(
             rng.choice((96, 128, 128, 256) if fov < 45 else (256, 256, 512))
         )
+        bins = config.bins or int(rng.integers(320, 640))
+        if not (config.beams or config.bins) and chance(rng, _COARSE_SHARE):
+            beams, bins = beams // 2, int(rng.integers(120, 320))
         starts_far_off = fov < 45 or chance(rng, 0.12)
         near = length * (rng.uniform(0.02, 0.75) if starts_far_off else rng.uniform(0, 0.1))
         if config.near_share is not None:
@@ -61,7 +66,7 @@ class Sensor:
         return Sensor(
             fov=math.radians(fov),
             beams=beams,
-            bins=config.bins or int(rng.integers(320, 640)),
+            bins=bins,
             window=window,
             aperture=aperture,
             flatness=log_uniform(rng, 2, 7),

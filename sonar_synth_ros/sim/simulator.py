@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import copy
 import itertools
+import logging
 import math
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any
@@ -34,6 +35,11 @@ from .shapes import SHAPES
 from .strays import with_strays
 from .targets import Target, target
 
+_log = logging.getLogger(__name__)
+# Shares of a fixed range between which a mesh can show.
+_SPANS = 0.002, 1.0
+_SHAPE_TRIES = 10
+
 
 @dataclass(frozen=True, eq=False)
 class SimulatedPing:
@@ -52,6 +58,16 @@ def record(rng: Generator, echoes: Echoes, sensor: Sensor, receiver: Receiver) -
     return SimulatedPing(ping, annotations, sensor, echoes.foreground)
 
 
+def warn_of_unseen(classes: Sequence[str], seen: Collection[str]) -> None:
+    """`seen` holds the classes of which some target showed clearly."""
+    if unseen := [name for name in classes if name not in seen]:
+        _log.warning(
+            "no %s shows clearly in any ping: make more pings, or choose a range that is 2 to 20 "
+            "times its length",
+            " or ".join(unseen),
+        )
+
+
 class Simulator:
     """The same seed always gives the same pings."""
 
@@ -63,10 +79,29 @@ class Simulator:
         known = [*self.classes, *SHAPES]
         for name in self.config.spans.keys() - known:
             raise SonarError(f"spans: {unknown_name('class', name, known)}")
+        if self.config.range:
+            self._check_sizes(self.config.range[1] - self.config.range[0])
+
+    def _check_sizes(self, length: float) -> None:
+        for each in self.targets:
+            if each.size and not _SPANS[0] <= each.size / length <= _SPANS[1]:
+                shortest, longest = each.size / _SPANS[1], each.size / _SPANS[0]
+                raise SonarError(
+                    f"{each.label} is {each.size:.3g} m long, and the range spans {length:.3g} m: "
+                    f"give a range of {shortest:.3g} to {longest:.3g} m, "
+                    "or check the mesh's unit"
+                )
 
     def _draw_target(self, rng: Generator) -> tuple[Target, Mesh]:
         chosen = self.targets[rng.integers(len(self.targets))]
-        return chosen, chosen.shape(rng)
+        mesh = chosen.shape(rng)
+        # Built-in shapes come in many sizes, of which a fixed range may hold only the smaller.
+        longest = 0.6 * np.ptp(self.config.range) if self.config.range else math.inf
+        for _ in range(0 if chosen.size else _SHAPE_TRIES):
+            if mesh.extent.max() <= longest:
+                break
+            mesh = min(mesh, chosen.shape(rng), key=lambda each: each.extent.max())
+        return chosen, mesh
 
     def changed(self, **settings: Any) -> Simulator:
         """With the same targets, whose meshes are not read again."""

@@ -1,11 +1,11 @@
 """Pings, their geometry, intensity scaling and CFAR."""
 
 from .annotation import OBJECT, Annotation, Box, Detection
-from .axes import X_FORWARD, Z_FORWARD, Axes
+from .axes import OPTICAL, X_FORWARD, Z_FORWARD, Axes
 from .canvas import Canvas, canvas_for
 from .cfar import Cfar
 from .depth import Pinhole
-from .geometry import FanGeometry, Geometry, PlainGeometry, PolarGeometry
+from .geometry import FanGeometry, Geometry, PlainGeometry, PolarGeometry, UnknownLayout
 from .intensity import scale_intensity
 from .outline import find_fan
 from .ping import Ping, PingBuilder
@@ -13,6 +13,7 @@ from .resample import draw_fan, from_polar, to_polar
 
 __all__ = [
     "OBJECT",
+    "OPTICAL",
     "X_FORWARD",
     "Z_FORWARD",
     "Annotation",
@@ -28,6 +29,7 @@ __all__ = [
     "Pinhole",
     "PlainGeometry",
     "PolarGeometry",
+    "UnknownLayout",
     "canvas_for",
     "draw_fan",
     "find_fan",

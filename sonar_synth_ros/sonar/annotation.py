@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TypeVar
@@ -26,6 +27,17 @@ def shared_area(a: Box, b: Box) -> float:
 def box_iou(a: Box, b: Box) -> float:
     shared = shared_area(a, b)
     return shared / (box_area(a) + (box_area(b) - shared))
+
+
+def enclosing_box(box: Box, degrees: float) -> Box:
+    """Returns the upright box round one that is turned about its centre."""
+    if not degrees:
+        return box
+    x0, y0, x1, y1 = box
+    cos, sin = abs(math.cos(math.radians(degrees))), abs(math.sin(math.radians(degrees)))
+    x, y, width, height = (x0 + x1) / 2, (y0 + y1) / 2, abs(x1 - x0) / 2, abs(y1 - y0) / 2
+    across, down = width * cos + height * sin, width * sin + height * cos
+    return x - across, y - down, x + across, y + down
 
 
 def grouped(best_first: Iterable[Item], is_same: Callable[[Item, Item], bool]) -> list[list[Item]]:

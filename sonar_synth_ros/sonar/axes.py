@@ -23,6 +23,11 @@ class Axes:
         ahead, aside = (forward / np.linalg.norm(forward)).tolist(), starboard.tolist()
         return Axes((ahead[0], ahead[1], ahead[2]), (aside[0], aside[1], aside[2]))
 
+    def turned_over(self) -> Axes:
+        """The same plane, seen from its other side."""
+        x, y, z = self.starboard
+        return Axes(self.forward, (-x, -y, -z))
+
     def directions(self, bearings: np.ndarray | float) -> np.ndarray:
         ahead, aside = np.cos(bearings)[..., None], np.sin(bearings)[..., None]
         return ahead * self.forward + aside * self.starboard
@@ -33,3 +38,5 @@ class Axes:
 
 X_FORWARD = Axes((1.0, 0.0, 0.0))
 Z_FORWARD = Axes((0.0, 0.0, 1.0))
+OPTICAL = Axes((0.0, 0.0, 1.0), (1.0, 0.0, 0.0))
+"""A camera's frame: Z forward, X to the right and Y down."""

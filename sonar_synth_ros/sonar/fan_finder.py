@@ -9,10 +9,14 @@ import cv2
 import numpy as np
 
 from .geometry import FanGeometry, pixel_centres
-from .outline import RINGING, corner_values, find_fan, fits_inside
+from .outline import RINGING, corner_values, find_fan, fits_inside, surround_of
 from .rim import fit_rim, shows_rim
+from .screenshot import find_fan_among_others
 
-_JITTER = 0.008
+# Shares of the radius by which a fan may differ from the last, and from a rough fit of it.
+_JITTER, _ROUGHNESS = 0.008, 0.04
+# The share of pixels that must have brightened for the pictures together to be searched again.
+_LEAST_NEWS = 0.005
 _MAX_LETTERING = 0.03
 _OVERHANG = 0.03
 # After this many pictures with no fan, only every so many are searched while they look alike.
@@ -51,14 +55,14 @@ def _is_whole(fan: FanGeometry) -> bool:
     return bool(np.abs(shares - 0.5).max() < 0.5 + _OVERHANG)
 
 
-def _is_alike(one: FanGeometry, other: FanGeometry) -> bool:
+def _is_alike(one: FanGeometry, other: FanGeometry, share: float = _JITTER) -> bool:
     shifts = (
         math.dist(one.apex, other.apex),
         abs(one.outer - other.outer),
         abs(one.half_angle - other.half_angle) * one.outer,
     )
     same_picture = (one.shape, one.near) == (other.shape, other.near)
-    return same_picture and max(shifts) < _JITTER * one.outer
+    return same_picture and max(shifts) < share * one.outer
 
 
 def _sketch(image: np.ndarray) -> np.ndarray:
@@ -68,24 +72,63 @@ def _sketch(image: np.ndarray) -> np.ndarray:
     return cv2.resize(even.astype(np.float32), (_SKETCH, _SKETCH), interpolation=cv2.INTER_AREA)
 
 
+def _is_blank_beside(image: np.ndarray, surround: float, fan: FanGeometry) -> bool:
+    """Whether the picture is still blank along this fan's outside, where no panel lies."""
+    if image.shape != fan.shape or image.dtype != np.uint8:
+        return False
+    step = max(1, min(image.shape) // 96)
+    px, py = (each[::step, ::step] for each in pixel_centres(fan.shape))
+    near, far = (
+        replace(fan, inner=0, outer=fan.outer * (1 + by), half_angle=fan.half_angle + by).covers(
+            px, py
+        )
+        for by in (0.02, 0.08)
+    )
+    beside = image[::step, ::step][far & ~near]
+    return bool(beside.size and (np.abs(beside - float(surround)) <= RINGING).mean() > 0.7)
+
+
 class FanFinder:
     def __init__(self, *, is_sure: bool) -> None:
         """`is_sure` says that every picture is a fan."""
         self._is_sure = is_sure
         self._last: FanGeometry | None = None
+        self.surround = 0.0
+        """The value around the last fan."""
         self._misses = 0
         self._missed: tuple[tuple[int, ...], np.ndarray] | None = None
         """The shape and sketch of the last picture that was searched in vain."""
+        self._brightest: np.ndarray | None = None
+        """Each pixel's maximum over the pictures whose layout was in doubt."""
 
     def __call__(self, image: np.ndarray, near: str | None) -> FanGeometry | None:
         last = self._last
-        if shows_rim(image, last) if last else self._is_still_polar(image):
+        if shows_rim(image, self.surround, last) if last else self._is_still_polar(image):
             return last
-        fan = self._find(image, near)
-        if fan is None:  # It may be too dark to show the outline of the fans before it.
-            return last if last and fits_inside(image, last) else None
-        # Kept through noise, so that positions hold still and resampling tables are reused.
-        self._last = last if last and _is_alike(fan, last) else fan
+        if found := self._find(image, near):
+            return self._keep(*found)
+        # It may be too dark to show the outline of the fans before it.
+        if last and (fits_inside(image, last) or _is_blank_beside(image, self.surround, last)):
+            return last
+        return None
+
+    def with_earlier(self, image: np.ndarray, near: str | None) -> FanGeometry | None:
+        """Looks in this picture and earlier doubtful ones together: echoes move, a fan stays."""
+        earlier = self._brightest
+        if earlier is None or (earlier.shape, earlier.dtype) != (image.shape, image.dtype):
+            self._brightest = image.copy()
+            return None
+        self._brightest = np.maximum(earlier, image)
+        if np.count_nonzero(self._brightest > earlier) < _LEAST_NEWS * image.size:
+            self._brightest = earlier
+            return None
+        found = self._find(self._brightest, near)
+        return self._keep(*found) if found else None
+
+    def _keep(self, fan: FanGeometry, surround: float) -> FanGeometry:
+        """A fan is kept through noise, so that positions hold still and tables are reused."""
+        self._last = self._last if self._last and _is_alike(fan, self._last) else fan
+        self.surround, self._brightest = surround, None
         return self._last
 
     def _is_still_polar(self, image: np.ndarray) -> bool:
@@ -97,17 +140,17 @@ class FanFinder:
         self._missed = image.shape, sketch
         return False
 
-    def _find(self, image: np.ndarray, near: str | None) -> FanGeometry | None:
+    def _find(self, image: np.ndarray, near: str | None) -> tuple[FanGeometry, float] | None:
         """A polar ping's echoes may form a sector too, but with no sharp sides or blank around."""
-        rough = find_fan(image, near)
+        rough, surround = find_fan(image, near), surround_of(image)
         if rough is None and (clean := _without_ringing(image)) is not None:
             rough = find_fan(clean, near)
-        if rough is None:
+        if rough and (sharp := fit_rim(image, surround, rough)):
+            return sharp, surround
+        if rough and (self._is_sure or (_is_whole(rough) and _is_blank_around(image, rough))):
+            return rough, surround
+        if image.dtype != np.uint8 or not (found := find_fan_among_others(image, near)):
             return None
-        if sharp := fit_rim(image, rough):
-            return sharp
-        return (
-            rough
-            if self._is_sure or (_is_whole(rough) and _is_blank_around(image, rough))
-            else None
-        )
+        rough, surround = found
+        sharp = fit_rim(image, surround, rough)
+        return sharp if sharp and _is_alike(sharp, rough, _ROUGHNESS) else rough, surround

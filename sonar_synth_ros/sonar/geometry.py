@@ -217,7 +217,19 @@ class PlainGeometry(_Grid):
         along, _ = self.to_cells(np.asarray(px), np.asarray(py))
         return float(np.interp(along, (0, self.polar_shape[0]), self.window)), None
 
+    def mirrored(self) -> PlainGeometry:
+        """It has no bearings."""
+        return self
 
+
+class UnknownLayout(PlainGeometry):
+    """A picture that is neither clearly polar nor shows a fan. It has boxes, and no positions."""
+
+
+UNKNOWN_LAYOUT = (
+    "the picture shows no clear fan, and is not clearly polar: give --layout polar or plain, or "
+    "a fan's --apex and --radius"
+)
 # The forward direction in pixels, by the edge that holds the apex.
 _FORWARD = {"bottom": (0, -1), "top": (0, 1), "left": (1, 0), "right": (-1, 0)}
 
@@ -248,6 +260,9 @@ class FanGeometry:
     @property
     def pixel_size(self) -> tuple[float, float]:
         return 1.0, 1.0
+
+    def mirrored(self) -> FanGeometry:
+        return replace(self, mirror=not self.mirror)
 
     @property
     def _axes(self) -> tuple[int, int, int, int]:
@@ -286,7 +301,7 @@ Geometry = PolarGeometry | FanGeometry | PlainGeometry
 def missing_settings(geometry: Geometry) -> list[str]:
     """The options that positions wait for. A plain picture has no bearings to give."""
     if isinstance(geometry, PlainGeometry):
-        return []
+        return ["layout"] * isinstance(geometry, UnknownLayout)
     range_m, bearing = geometry.locate(0, 0)
     return ["fov"] * (bearing is None) + ["range_min", "range_max"] * (range_m is None)
 

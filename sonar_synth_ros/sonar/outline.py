@@ -128,9 +128,8 @@ def _fit(
     )
 
 
-def darken_surround(image: np.ndarray, fan: FanGeometry) -> np.ndarray:
+def darken_surround(image: np.ndarray, fan: FanGeometry, surround: float) -> np.ndarray:
     """A bright surround would read as an echo all along the rim."""
-    surround = surround_of(image)
     if not surround > 0 or not surround > (darkest := np.nanmin(image)):
         return image
     inside = fan.covers(*pixel_centres(fan.shape)).view(np.uint8)

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from .geometry import FanGeometry
-from .outline import RINGING, corner_values, surround_of
+from .outline import RINGING
 
 _PROBES = 48
 _MAX_SCATTER = 1.0
@@ -19,7 +19,7 @@ _LEEWAY = 2.0
 
 
 def _rim_offsets(
-    image: np.ndarray, fan: FanGeometry, at: np.ndarray, out: np.ndarray
+    image: np.ndarray, surround: float, fan: FanGeometry, at: np.ndarray, out: np.ndarray
 ) -> np.ndarray:
     """How far outward of each point the rim lies, or NaN. Points and directions are x + iy."""
     reach = 8 + max(image.shape) // 40
@@ -28,8 +28,7 @@ def _rim_offsets(
     height, width = image.shape
     seen = (px >= 0) & (px < width) & (py >= 0) & (py < height)
     values = np.nan_to_num(image[py.clip(0, height - 1), px.clip(0, width - 1)].astype(np.float32))
-    corners = np.nan_to_num(corner_values(image).astype(np.float32))
-    contrast = np.abs(values - np.median(corners)) * seen
+    contrast = np.abs(values - np.nan_to_num(surround)) * seen
     painted = contrast > 0.35 * np.median(contrast[:, : reach // 3], axis=1, keepdims=True)
     # The step from painted to blank that most samples agree with.
     steps = np.cumsum(np.where(painted, 1, -1), axis=1).argmax(axis=1) + 1
@@ -37,12 +36,14 @@ def _rim_offsets(
     return np.where(is_clear, steps - reach, np.nan)
 
 
-def _side(image: np.ndarray, fan: FanGeometry, sign: int) -> tuple[float, float] | None:
+def _side(
+    image: np.ndarray, surround: float, fan: FanGeometry, sign: int
+) -> tuple[float, float] | None:
     """The x of a side where y is 0, and its slope. None unless it is sharp and straight."""
     along = complex(sign * math.sin(fan.half_angle), math.cos(fan.half_angle))
     out = np.full(_PROBES, -1j * sign * along)
     at = along * (fan.inner + np.linspace(0.12, 0.94, _PROBES) * (fan.outer - fan.inner))
-    rim = at + out * _rim_offsets(image, fan, at, out)
+    rim = at + out * _rim_offsets(image, surround, fan, at, out)
     rim = rim[~np.isnan(rim)]
     if len(rim) < _PROBES / 2:
         return None
@@ -66,20 +67,20 @@ def _rim_pixels(fan: FanGeometry) -> tuple[np.ndarray, np.ndarray]:
     return (py * fan.shape[1] + px) * seen, seen
 
 
-def shows_rim(image: np.ndarray, fan: FanGeometry) -> bool:
+def shows_rim(image: np.ndarray, surround: float, fan: FanGeometry) -> bool:
     """Whether echoes still reach each edge of this fan, and stop there. Far quicker than a fit."""
     if image.shape != fan.shape:
         return False
     pixels, seen = _rim_pixels(fan)
-    contrast = np.abs(image.take(pixels).astype(np.float32) - surround_of(image)) * seen
+    contrast = np.abs(image.take(pixels).astype(np.float32) - surround) * seen
     faintest = max(0.15 * contrast[0].mean(), RINGING * (image.dtype == np.uint8))
     inside, outside = (contrast > faintest).sum(axis=2)
     return bool((inside > _PROBES // 8).all() and (outside <= inside // 8).all())
 
 
-def fit_rim(image: np.ndarray, fan: FanGeometry) -> FanGeometry | None:
+def fit_rim(image: np.ndarray, surround: float, fan: FanGeometry) -> FanGeometry | None:
     """None if its sides are too faint to follow."""
-    port, starboard = _side(image, fan, -1), _side(image, fan, 1)
+    port, starboard = _side(image, surround, fan, -1), _side(image, surround, fan, 1)
     if port is None or starboard is None or starboard[1] <= port[1]:
         return None
     y = (port[0] - starboard[0]) / (starboard[1] - port[1])
@@ -92,7 +93,7 @@ def fit_rim(image: np.ndarray, fan: FanGeometry) -> FanGeometry | None:
         half_angle=(math.atan(starboard[1]) - math.atan(port[1])) / 2,
     )
     out = 1j * np.exp(0.9j * np.linspace(-1, 1, _PROBES) * fitted.half_angle)
-    offsets = _rim_offsets(image, fitted, out * fitted.outer, out)
+    offsets = _rim_offsets(image, surround, fitted, out * fitted.outer, out)
     offsets = offsets[~np.isnan(offsets)]
     if len(offsets) < _PROBES / 4 or np.ptp(np.quantile(offsets, (0.25, 0.75))) > 2 * _MAX_SCATTER:
         return fitted

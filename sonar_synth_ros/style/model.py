@@ -11,7 +11,7 @@ from typing import Any
 from ..errors import SonarError
 from ..networks.cards import reading_card, shipped_folders, write_card
 
-FORMAT, CARD = 1, "style.json"
+CARD = "style.json"
 INPUT = {"geometry": "polar, near edge at the top", "scaling": "quantile stretch, 0 to 1"}
 STYLE_NAME = r"\w[\w.-]*"
 Blend = tuple[tuple[int, float], ...]
@@ -42,14 +42,14 @@ class StyleModel:
                 f"there is no style model {str(name_or_path)!r}: give a shipped one "
                 f"({', '.join(known)}), or a folder with {CARD} from `sonar-synth train`"
             )
-        with reading_card(folder / CARD, FORMAT) as card:
+        with reading_card(folder / CARD) as card:
             styles = tuple(map(str, card["styles"]))
             shapes = tuple((int(bins), int(beams)) for bins, beams in card["shapes"])
             rest = card["recipes"], float(card["strength"])
             return StyleModel(folder, card["kind"], card["preset"], styles, shapes, *rest)
 
     def write_card(self) -> None:
-        write_card(self.folder / CARD, self, FORMAT, INPUT)
+        write_card(self.folder / CARD, self, INPUT)
 
     @property
     def graphs(self) -> dict[str, Path]:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
 
 from ..sonar import Detection, FanGeometry, Ping
-from .earth import Anchor
+from .georeference import Georeference, Progress
 from .pose import Pose
 
 USUAL_APERTURE = math.radians(20)
@@ -24,7 +24,9 @@ class Place:
 
     world: str
     pose: Pose
-    anchor: Anchor | None = None
+    earth: Georeference | None = None
+    """It is another one after each restart of the world frame."""
+    progress: Progress = field(default_factory=Progress)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,20 +1,13 @@
-"""From a vehicle's world frame to latitude and longitude."""
+"""Short distances on the WGS 84 ellipsoid, as complex metres: east is real, north imaginary."""
 
 from __future__ import annotations
 
-import cmath
 import math
 import re
-from dataclasses import dataclass
 
 import numpy as np
 
-# WGS 84.
 _EQUATOR_RADIUS, _ECCENTRICITY_SQUARED = 6_378_137.0, 6.694_379_990_14e-3
-# Metres: a leg is long enough to show a heading through a receiver's scatter.
-_LEG = 20.0
-_MAX_STRETCH, _LEG_MEMORY = 1.3, 0.8
-_MAX_DISAGREEMENT = math.radians(15)
 
 
 def _metres_per_degree(latitude: float) -> tuple[float, float]:
@@ -29,59 +22,24 @@ def _wrapped(longitude: float) -> float:
 
 
 def moved_on_earth(latitude: float, longitude: float, offset: complex) -> tuple[float, float]:
-    """By a short way, in metres east (real) and north (imaginary)."""
+    """Returns the latitude and longitude that lie `offset` away."""
     east, north = _metres_per_degree(latitude)
     return latitude + offset.imag / north, _wrapped(longitude + offset.real / east)
 
 
-class Compass:
-    """Which way a world frame points.
-
-    It is taken to be east, north, up, or north, east, down if its name has `ned` (REP 103), until
-    the vehicle's fixes show that it is turned.
-    """
-
-    def __init__(self, frame: str) -> None:
-        self.is_ned = bool(re.search(r"(^|[_/])ned($|[_/])", frame, re.IGNORECASE))
-        self._leg_start: Anchor | None = None
-        self._legs = 0j
-        self.turn = 0.0
-        """Radians anticlockwise from where the frame should point."""
-
-    def _unturned(self, vector: np.ndarray) -> complex:
-        return complex(vector[1], vector[0]) if self.is_ned else complex(vector[0], vector[1])
-
-    def east_north(self, vector: np.ndarray) -> complex:
-        return self._unturned(vector) * cmath.rect(1, self.turn)
-
-    def learn(self, anchor: Anchor) -> None:
-        start = self._leg_start = self._leg_start or anchor
-        sailed = self._unturned(anchor.position - start.position)
-        if abs(sailed) < _LEG:
-            return
-        east, north = _metres_per_degree(start.latitude)
-        made_good = complex(
-            _wrapped(anchor.longitude - start.longitude) * east,
-            (anchor.latitude - start.latitude) * north,
-        )
-        self._leg_start = anchor
-        if 1 / _MAX_STRETCH < abs(made_good / sailed) < _MAX_STRETCH:
-            self._legs = _LEG_MEMORY * self._legs + made_good / sailed
-            turn = cmath.phase(self._legs)
-            # A small turn is more likely the fixes' error than the vehicle's.
-            self.turn = turn if abs(turn) > _MAX_DISAGREEMENT else 0.0
+def offsets_from(latitude: float, longitude: float, places: np.ndarray) -> np.ndarray:
+    """The inverse of `moved_on_earth`, for rows of latitude and longitude."""
+    east, north = _metres_per_degree(latitude)
+    eastward = (places[:, 1] - longitude + 180) % 360 - 180
+    return eastward * east + 1j * (places[:, 0] - latitude) * north
 
 
-@dataclass(frozen=True, eq=False)
-class Anchor:
-    """A fix, and where in the world frame it was taken."""
+def has_z_down(frame: str) -> bool:
+    """By REP 103, such a frame's name says so: north, east, down, or forward, right, down."""
+    return bool(re.search(r"(^|[_/])(ned|frd)($|[_/])", frame, re.IGNORECASE))
 
-    latitude: float
-    longitude: float
-    position: np.ndarray
-    compass: Compass
 
-    def locate(self, position: np.ndarray) -> tuple[float, float]:
-        """Latitude and longitude."""
-        offset = self.compass.east_north(position - self.position)
-        return moved_on_earth(self.latitude, self.longitude, offset)
+def from_above(frame: str, vector: np.ndarray) -> complex:
+    """Returns a world frame's vector as east and north, if that frame points as REP 103 says."""
+    x, y = vector[:2].tolist()
+    return complex(y, x) if has_z_down(frame) else complex(x, y)

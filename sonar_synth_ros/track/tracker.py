@@ -13,15 +13,16 @@ import numpy as np
 from ..options import TrackOptions, scores_in
 from ..sonar import OBJECT, Detection, Ping
 from ..sonar.annotation import box_area, grouped, shared_area
-from .contacts import USUAL_APERTURE, Contact, Viewpoint, contacts_of, is_metric
+from .contacts import USUAL_APERTURE, Contact, Place, Viewpoint, contacts_of, is_metric
+from .georeference import Georeference
 from .tracks import Space, Track
 
 MAX_TRACKS = 500
 _MIN_PINGS = 3
 # Seconds between pings that have no time of their own. Faster ones show little that is new.
 _PERIOD = 0.1
-# Seconds that a stamp may go back without ending every track.
-_JITTER = 0.02
+# Seconds that a stamp may go back without ending every track, as when a clock is corrected.
+_JITTER = 1.0
 # A score below this share of `min_score` counts against a track.
 _DOUBT = 0.5
 # Squared Mahalanobis distances: the most for one object, and what another class adds.
@@ -70,6 +71,7 @@ class Tracker:
         self._serials, self._ids = itertools.count(), itertools.count(1)
         self._stamp: int | None = None
         self._now = 0.0
+        self._earth: Georeference | None = None
         self.space: Space | None = None
         """The last ping's."""
 
@@ -103,12 +105,15 @@ class Tracker:
         faint: Sequence[Detection] = (),
     ) -> Tracked:
         """`faint` detections are not reported, but carry a track through its poor pings."""
-        is_timed = viewpoint.stamp is not None and self._stamp is not None
+        # A stamp of 0 amid others is a driver's way to give none.
+        is_timed = bool(viewpoint.stamp) and self._stamp is not None
         step = ((viewpoint.stamp or 0) - (self._stamp or 0)) / 1e9 * is_timed
         # Frames that are files of their own may be of unrelated scenes.
         ended = self.reset() if step < -_JITTER or isinstance(viewpoint.name, str) else []
+        ended += self._end_on_restart(viewpoint.place)
         step = step if step > 0 else _PERIOD
-        self._stamp, self._now = viewpoint.stamp, self._now + step
+        self._stamp = viewpoint.stamp or self._stamp or viewpoint.stamp
+        self._now += step
         ended += self._expire(step)
 
         given = self.options.vertical_fov
@@ -138,6 +143,19 @@ class Tracker:
             track_of.update(dict.fromkeys(group, track))
         sightings = [Sighting(contacts[index], track_of[index]) for index in range(len(detections))]
         return Tracked(sightings, ended)
+
+    def _end_on_restart(self, place: Place | None) -> list[Track]:
+        """Positions from before the odometry restarted are in another frame of the same name."""
+        if place is None or place.earth is self._earth:
+            return []
+        self._earth = place.earth
+        known = [(each, each.last.place) for each in self.tracks if each.space.is_world]
+        stale = (
+            each
+            for each, seen in known
+            if seen and seen.world == place.world and seen.earth is not place.earth
+        )
+        return [self._tracks.pop(track.serial) for track in stale]
 
     def _expire(self, step: float) -> list[Track]:
         # A long silence is not a slow sonar.

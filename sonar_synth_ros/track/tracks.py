@@ -11,6 +11,7 @@ import numpy as np
 
 from ..sonar import OBJECT, Detection
 from .contacts import Contact, Viewpoint
+from .georeference import Location
 
 # A squared Mahalanobis distance at which a contact outweighs the past: the object has moved.
 _SURPRISE = 6.0
@@ -62,12 +63,13 @@ class Track:
         return self.scores[self.label]
 
     @property
-    def on_earth(self) -> tuple[float, float] | None:
-        """Latitude and longitude."""
+    def on_earth(self) -> Location | None:
+        """It uses every fix so far, and so may improve after the track has ended."""
         place = self.last.place
-        if self.space.is_world and place and place.anchor:
-            return place.anchor.locate(self.position)
-        return None
+        if not (self.space.is_world and place and place.earth):
+            return None
+        variance = float(np.linalg.eigvalsh(self.covariance[:2, :2])[-1])
+        return place.earth.locate(self.position, place.progress, variance)
 
     def share(self, label: str) -> float:
         """The share of its votes that a contact of this class agrees with. `object` suits any."""

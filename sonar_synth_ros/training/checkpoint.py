@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -11,6 +10,7 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
+from ..documents import write_whole
 from ..errors import SonarError
 from ..networks.weights import State
 
@@ -30,11 +30,7 @@ def save_checkpoint(
         for index, state in optimiser.state_dict()["state"].items():
             tensors |= {f"{number}/{index}/{name}": value for name, value in state.items()}
     stored = {name: value.cpu().contiguous() for name, value in tensors.items()}
-    partial = path.with_suffix(".partial")
-    with partial.open("wb") as file:
-        file.write(save(stored, {"format": json.dumps(FORMAT)}))
-        os.fsync(file.fileno())
-    partial.replace(path)
+    write_whole(path, save(stored, {"format": json.dumps(FORMAT)}))
 
 
 def load_checkpoint(

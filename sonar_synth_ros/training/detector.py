@@ -41,6 +41,7 @@ from .recipe import DetectorRecipe
 from .sources import LabelledFrames, SimulatedScenes, Source, model_classes, training_simulator
 
 _NEW_CLASS_LAG = 3.0
+_MUON_WEIGHT_DECAY = 0.05
 _CALIBRATION_CANVASES = 48
 
 
@@ -110,7 +111,9 @@ class DetectorTask(Task):
     ) -> None:
         self._recipe, self._workers, self.data = recipe, machine.workers, data
         super().__init__(network, machine.device)
-        settings = recipe.optimiser, recipe.learning_rate, recipe.weight_decay
+        usual = _MUON_WEIGHT_DECAY if recipe.optimiser == "muon" else 0.0
+        decay = usual if recipe.weight_decay is None else recipe.weight_decay
+        settings = recipe.optimiser, recipe.learning_rate, decay
         self.optimisers = [Optimiser(self.network.parameters(), *settings)]
 
     def from_format_1(self, stored: State) -> State:

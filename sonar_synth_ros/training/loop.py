@@ -17,7 +17,7 @@ from tqdm import tqdm
 
 from ..documents import write_yaml
 from ..errors import SonarError
-from ..io.files import check_unused
+from ..io.files import check_new_folder
 from ..networks.cuda_graphs import Graphed
 from ..networks.devices import choose_device
 from ..networks.weights import State
@@ -29,7 +29,7 @@ from .recipe import Recipe
 from .sheets import draw_curves, draw_samples
 
 RECIPE, CHECKPOINT = "recipe.yaml", "checkpoint.safetensors"
-CURVES, SAMPLES = "curves.png", "samples.png"
+CURVES, SAMPLES, PREVIEW, ROUNDS = "curves.png", "samples.png", "preview.png", "rounds"
 
 
 def _own_cores() -> int:
@@ -87,10 +87,20 @@ class Task(ABC):
         return {}
 
 
+def stored_recipe(folder: Path) -> Path | None:
+    """Returns the recipe of the unfinished run in `folder`, if it has trained at all."""
+    has_trained = (folder / CHECKPOINT).exists() or any(folder.glob(f"{ROUNDS}/*/{CHECKPOINT}"))
+    return folder / RECIPE if has_trained and (folder / RECIPE).is_file() else None
+
+
 def check_folder(folder: Path, recipe: Recipe, card: str) -> None:
-    """Takes a new folder, or one that this same recipe left unfinished."""
-    if not (folder / RECIPE).is_file() or (folder / card).exists():
-        check_unused(folder)
+    """Takes a new folder, one with only a preview, or one that this recipe left unfinished."""
+    names = {path.name for path in folder.iterdir()} if folder.is_dir() else set()
+    is_empty_recipe = names == {RECIPE} and not (folder / RECIPE).stat().st_size
+    if is_empty_recipe or (PREVIEW in names and names <= {PREVIEW, RECIPE}):
+        return
+    if RECIPE not in names or card in names:
+        check_new_folder(folder)
     elif type(recipe).read(folder / RECIPE) != recipe:
         raise SonarError(
             f"{folder} holds an unfinished run of another recipe: resume it with "
@@ -111,8 +121,9 @@ def _record(history: History, step: int, names: Sequence[str], values: list[floa
 
 def write_recipe(recipe: Recipe, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    if not (folder / RECIPE).exists():
-        write_yaml(folder / RECIPE, recipe.model_dump(mode="json"))
+    path = folder / RECIPE
+    if not (path.is_file() and path.stat().st_size and type(recipe).read(path) == recipe):
+        write_yaml(path, recipe.model_dump(mode="json"))
 
 
 def train(task: Task, recipe: Recipe, folder: Path, save_seconds: float) -> None:

@@ -53,7 +53,7 @@ class Augmentation(Settings):
 
 class Labelled(Settings):
     folders: tuple[str, ...] = Field(min_length=1)
-    format: Literal["auto", "coco", "voc", "yolo", "masks"] = "auto"
+    format: Literal["auto", "coco", "cvat", "voc", "labelme", "yolo", "masks"] = "auto"
     map: dict[str, str] = Field(default_factory=dict)
     classes: tuple[str, ...] = ()
     """Those to learn; none means all."""
@@ -100,7 +100,8 @@ class DetectorRecipe(Recipe):
     """Extra steps on whole canvases, where the network sees farther than in any crop."""
     finishing_batch: int = Field(8, ge=1, le=1024)
     optimiser: Literal["muon", "adam"] = "muon"
-    weight_decay: float = Field(0.05, ge=0)
+    weight_decay: float | None = Field(None, ge=0)
+    """By default 0.05 for Muon. Adam adds it to the gradient, where far less is usual: none."""
     augmentation: Augmentation = Augmentation()
     min_visibility: dict[str, Share] = Field(default_factory=dict)
     """By class: a simulated target of which less shows is neither learnt nor background."""

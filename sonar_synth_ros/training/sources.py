@@ -107,7 +107,10 @@ class LabelledFrames:
         self._frames: list[LabelledFrame] = []
         for folder in map(Path, labelled.folders):
             self._frames += read_labelled(
-                folder.expanduser(), label_format=labelled.format, renames=labelled.map
+                folder.expanduser(),
+                label_format=labelled.format,
+                renames=labelled.map,
+                split="train",
             )
         present = {each.label for frame in self._frames for each in frame.annotations}
         wanted = set(map(class_name, labelled.classes)) or present

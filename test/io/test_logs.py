@@ -26,10 +26,12 @@ def images(source, topic=None):
 def test_the_real_aris_file(data):
     frames = list(read_frames(data / "raw_logs/aris/sample.aris", PLAIN))
     assert [each.ping.image.shape for each in frames] == [(2000, 48)] * 6
-    assert np.diff([each.stamp for each in frames]) == pytest.approx(1e9 / 6.55, rel=0.02)
+    # The sonar's own stamps are uneven in this file, and the recording computer's are 1.6 s behind.
+    assert frames[0].stamp == 1_371_198_080_759_456_000
+    assert np.diff([each.stamp for each in frames]).mean() == pytest.approx(1e9 / 6.55, rel=0.02)
     near, far, first, last = frames[0].ping.geometry.sector
     assert (near, far) == pytest.approx((3.3, 23.4), abs=0.05)
-    assert np.degrees([first, last]) == pytest.approx((6.88, -6.88), abs=0.05)
+    assert np.degrees([first, last]) == pytest.approx((7.49, -7.49), abs=0.05)
 
 
 def test_the_real_oculus_packets(data):

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 from producers import filled, header, image
-from recordings import ros1_bag, ros2_bag
+from recordings import mcap_file, ros1_bag, ros2_bag
 
 from sonar_synth_ros.errors import SonarError
 from sonar_synth_ros.io.definitions import FIX, IMAGE, ODOMETRY, TRANSFORMS
@@ -25,7 +25,7 @@ def stamped(seconds, frame):
 
 
 def ping(seconds):
-    return "/fls", IMAGE, image(np.ones((16, 16), np.uint8), "mono8") | {"header": header(seconds)}
+    return "/fls", IMAGE, image(np.eye(16, dtype=np.uint8), "mono8") | {"header": header(seconds)}
 
 
 def tf(seconds, parent, child, shift, turn=None, topic="/tf"):
@@ -113,7 +113,10 @@ def test_a_fix_from_the_surface_serves_the_dive_and_bad_ones_are_passed_over(tmp
     bad = [fix(102, 0, 0), fix(102, 10, status=-1), fix(102, math.nan)]
     messages = [odometry(100), fix(101, 60), odometry(102), *bad, odometry(900), ping(900)]
     [place], _ = read(tmp_path, messages, mounting=MOUNTING)
-    assert place.anchor.locate(place.pose.shift) == pytest.approx((60 + 800 / 111_412, 5), abs=1e-6)
+    *found, error = place.earth.locate(place.pose.shift, place.progress, 0)
+    assert found == pytest.approx((60 + 800 / 111_412, 5), abs=1e-6)
+    # One fix shows no heading, so the vehicle may as well have gone south.
+    assert error > 1600
 
 
 def test_mounting_describes_the_head_whichever_axis_the_beams_look_down():
@@ -121,6 +124,45 @@ def test_mounting_describes_the_head_whichever_axis_the_beams_look_down():
     navigation.note("/odom", ODOMETRY, filled(store, ODOMETRY, odometry(100)[2]))
     place = navigation.place("acoustic", 100 * 10**9, Z_FORWARD)
     assert place.pose(np.array([0.0, 1, 2])) == pytest.approx((-1, 3**0.5, -1))
+
+
+@pytest.mark.parametrize("vehicle", ["auv/base_link", "girona500", "base_footprint"])
+def test_mounting_is_on_the_vehicle_whatever_its_frame_is_called(tmp_path, vehicle):
+    moves = [tf(seconds, "odom", vehicle, (0, seconds - 100, 0), NORTH) for seconds in (100, 102)]
+    arm = tf(100, vehicle, "arm", (5, 5, 5))
+    [place], _ = read(tmp_path, [moves[0], arm, ping(101), moves[1]], mounting=MOUNTING)
+    assert place.pose.shift == pytest.approx((0, 2, 0))
+
+
+def test_of_two_vehicles_none_is_guessed(tmp_path):
+    both = [tf(101, "odom", f"{name}/base_link", (x, 0, 0)) for x, name in enumerate("ab")]
+    bag = ros2_bag(tmp_path / "dive", [*both, ping(101)])
+    recording = open_recording(bag, TrackOptions(mounting=MOUNTING))
+    assert [frame.place for frame in recording.frames] == [None]
+    assert "set vehicle_frame to one of a/base_link, b/base_link" in recording.notes[0]
+    [frame] = open_recording(
+        bag, TrackOptions(mounting=MOUNTING, vehicle_frame="b/base_link")
+    ).frames
+    assert frame.place.pose.shift == pytest.approx((2, 0, 0))
+
+
+@pytest.mark.parametrize("slash", ["", "/"])
+@pytest.mark.parametrize("kind", [TRANSFORMS, "tf/msg/tfMessage"])
+def test_old_forms_of_tf_are_read(tmp_path, slash, kind):
+    messages = [
+        (slash + topic[1:], kind if each == TRANSFORMS else each, fields)
+        for topic, each, fields in BY_TF
+    ]
+    [place], notes = read(tmp_path, messages, ros1_bag)
+    assert (place.pose.shift, notes) == (pytest.approx((0, 2, 0)), "")
+
+
+def test_pings_and_poses_in_separate_files_are_merged_by_time(tmp_path):
+    (tmp_path / "dive").mkdir()
+    mcap_file(tmp_path / "dive/a.mcap", [ping(100 + n) for n in range(40)])
+    mcap_file(tmp_path / "dive/b.mcap", [odometry(100 + n) for n in range(40)])
+    frames = open_recording(tmp_path / "dive", TrackOptions(mounting=MOUNTING)).frames
+    assert [frame.place.pose.shift[1] for frame in frames] == pytest.approx(range(1, 41))
 
 
 def test_a_motion_is_continued_briefly_and_a_loop_replaces_it():

@@ -75,7 +75,7 @@ def test_auto_takes_a_frame_as_depth_only_on_evidence():
     assert is_depth(finite, UWSIM)
     assert not is_depth(finite)
     stream = map(PingBuilder(), (ramp(), finite, finite.astype(np.uint8)))
-    assert [isinstance(ping.geometry, PlainGeometry) for ping in stream] == [True, True, False]
+    assert [type(ping.geometry) is PlainGeometry for ping in stream] == [True, True, False]
 
 
 def test_a_ping_needs_a_calibration():

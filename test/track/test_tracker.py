@@ -114,6 +114,14 @@ def test_any_ping_rate_confirms_and_time_running_backward_starts_afresh(period):
         assert [flight.see(((8, 0, 0),), after=period) for _ in range(15)][-1] == [lap]
 
 
+@pytest.mark.parametrize("back", [0.021, 0.5])
+def test_a_clock_that_is_set_back_a_little_ends_no_track(back):
+    flight = Flight()
+    for _ in range(6):
+        flight.see(((8, 0, 0),))
+    assert (flight.see(((8, 0, 0),), after=-back), flight.last.ended) == ([1], [])
+
+
 def test_the_longest_unseen_tracks_make_room():
     flight, ended = Flight(), []
     for leg in range(MAX_TRACKS // 10 + 2):

@@ -1,4 +1,4 @@
-"""One file of a bag: through its index while that holds, and else from the start to the cut."""
+"""One file of a bag: through its index while that holds, and else by a scan of what is whole."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from rosbags.interfaces import Connection
 from rosbags.rosbag2.storage_mcap import McapReader
 
 from ...errors import SonarError
-from ..binary import MAX_RECORD, CutShort, starts_with
+from ..binary import MAX_RECORD, CutShort, Damaged, starts_with
 from ..database import SQLITE_MAGIC
 from .channels import Channel, Record
 from .mcap import MCAP_MAGIC, scan_mcap
@@ -38,8 +38,8 @@ def _bounded(path: Path) -> Any:
 
 
 class Part:
-    def __init__(self, path: Path, on_cut: Callable[[], None]) -> None:
-        self._path, self._on_cut = path, on_cut
+    def __init__(self, path: Path, on_loss: Callable[[type[CutShort | Damaged]], None]) -> None:
+        self._path, self._on_loss = path, on_loss
         self._magic = next((magic for magic in _SCANNERS if starts_with(path, magic)), b"")
         self._indexed = True
         try:
@@ -88,8 +88,8 @@ class Part:
             if not self._magic:
                 raise CutShort(self._path)
             yield from _SCANNERS[self._magic](self._path)
-        except CutShort:
-            self._on_cut()
+        except (CutShort, Damaged) as loss:
+            self._on_loss(type(loss))
 
     def records(self, topics: Collection[str]) -> Iterator[Record]:
         expected = sum(count for channel, count in self.counts.items() if channel.topic in topics)

@@ -80,5 +80,7 @@ def read_pings(
             while waiting and (len(waiting) > _MAX_WAITING or is_ready(waiting[0][2])):
                 yield frame(*waiting.popleft())
         yield from (frame(*each) for each in waiting)
+        if poses:
+            poses.finish()
     except (AttributeError, KeyError) as error:
         raise SonarError(f"the bag defines the type of {topic} in another way: {error}") from None

@@ -25,7 +25,8 @@ class BagPoses:
         trees = [
             name
             for name in bag.topics
-            if name.endswith(("/tf", "/tf_static")) and ping_topic.startswith(sibling(name, ""))
+            if name.rpartition("/")[2] in ("tf", "tf_static")
+            and ping_topic.lstrip("/").startswith(sibling(name, "").lstrip("/"))
         ]
         self.topics = self._navigation.topics(bag.topics, ping_topic, trees)
         if self._navigation.missing:
@@ -34,7 +35,7 @@ class BagPoses:
     def note(self, record: Record) -> None:
         channel = record.channel
         try:
-            self._navigation.note(channel.topic, channel.kind, record.message())
+            self._navigation.note(channel.topic, self.topics[channel.topic], record.message())
         except (SonarError, AttributeError) as error:
             self._note(f"messages on {channel.topic} are passed over: {error}")
 
@@ -47,4 +48,9 @@ class BagPoses:
         place = self._navigation.place(frame.frame_id, frame.stamp or 0, frame.ping.axes)
         if self._navigation.problem:
             self._note(self._navigation.problem)
-        return replace(frame, place=place)
+        ping = self._navigation.upright(frame.ping, frame.frame_id, frame.stamp or 0)
+        return replace(frame, ping=ping, place=place)
+
+    def finish(self) -> None:
+        if problem := self._navigation.fix_problem:
+            self._note(problem)

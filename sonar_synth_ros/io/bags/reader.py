@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import heapq
+import itertools
 import re
 import shutil
 import sqlite3
@@ -13,13 +15,17 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from ...errors import SonarError
-from ..binary import CutShort, inflate_file
+from ..binary import CutShort, Damaged, inflate_file
+from ..definitions import TRANSFORMS
 from ..files import files_in
+from ..messages import is_latched
 from .channels import Channel, Record
 from .part import Part
 
 _SUFFIXES = (".mcap", ".db3", ".bag", ".active", ".zstd")
 _METADATA = "metadata.yaml"
+# Former names of types whose fields did not change.
+_SAME_TYPES = {"tf/msg/tfMessage": TRANSFORMS}
 
 
 def _is_packed(path: Path) -> bool:
@@ -42,13 +48,15 @@ class Bag:
         files = bag_files(source)
         if files != [source]:
             self._check_complete(files, note)
-        self._parts = [
-            Part(self._readable(path), partial(note, str(CutShort(path)))) for path in files
-        ]
+
+        def tell(path: Path, loss: type[CutShort | Damaged]) -> None:
+            note(str(loss(path)))
+
+        self._parts = [Part(self._readable(path), partial(tell, path)) for path in files]
         self.counts = sum((part.counts for part in self._parts), Counter[Channel]())
         if not self.counts:
             raise SonarError(f"{source} holds no whole message, or is not a bag")
-        self.topics = {channel.topic: channel.kind for channel in self.counts}
+        self.topics = {each.topic: _SAME_TYPES.get(each.kind, each.kind) for each in self.counts}
 
     @staticmethod
     def _check_complete(files: list[Path], note: Callable[[str], None]) -> None:
@@ -84,5 +92,13 @@ class Bag:
         return sum(count for channel, count in self.counts.items() if channel.topic == topic)
 
     def records(self, topics: Collection[str]) -> Iterator[Record]:
+        """Files with the same topics follow each other. Those with others are merged by time."""
+        series: dict[frozenset[str], list[Part]] = {}
         for part in self._parts:
-            yield from part.records(topics)
+            held = {each.topic for each in part.counts if not is_latched(each.topic)}
+            series.setdefault(frozenset(held.intersection(topics)), []).append(part)
+        streams = (
+            itertools.chain.from_iterable(part.records(topics) for part in parts)
+            for parts in series.values()
+        )
+        return iter(heapq.merge(*streams, key=lambda record: record.time))

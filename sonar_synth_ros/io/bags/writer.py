@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,7 +11,7 @@ from rosbags import interfaces
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 
 from ...errors import SonarError
-from ..files import staged
+from ..files import check_new_folder, staged
 from ..messages import Outgoing, is_latched
 from ..typestore import our_types, serialize
 
@@ -46,6 +47,7 @@ def new_bag(folder: Path, storage: str = "mcap") -> Iterator[Callable[[int, Outg
     # rosbags hands SQLite the path as a URI, which these would turn into another file's.
     if storage == "sqlite3" and set("?#%") & set(str(folder.resolve())):
         raise SonarError(f"the path of an sqlite3 bag cannot hold ?, # or %: {folder.resolve()}")
+    check_new_folder(folder)
     with staged(folder) as unfinished:
         # rosbags names the file after its folder.
         inside = unfinished / folder.resolve().name
@@ -53,8 +55,11 @@ def new_bag(folder: Path, storage: str = "mcap") -> Iterator[Callable[[int, Outg
         writer = Writer(inside, version=8, storage_plugin=StoragePlugin[storage.upper()])
         if storage == "mcap":
             writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
-        with writer:
-            yield write
+        try:
+            with writer:
+                yield write
+        except sqlite3.Error as error:
+            raise SonarError(f"the bag {folder} could not be written: {error}") from None
         for path in list(inside.iterdir()):
             path.rename(unfinished / path.name)
         inside.rmdir()

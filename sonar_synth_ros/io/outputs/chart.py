@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...sonar import Detection, Ping
-from ...track import Compass, Place, Track
+from ...track import Georeference, Place, Track
 from ...track.contacts import fan_outline, is_metric
+from ...track.earth import has_z_down
 
 _WIDTH, _HEIGHTS, _MARGIN = 960, (200, 560), 44
 _PATH_POINTS = 2000
@@ -43,7 +44,7 @@ class Chart:
             self._widest = ping
         if place is None:
             return
-        if self._place and self._place.world != place.world:
+        if self._place and (self._place.world, self._place.earth) != (place.world, place.earth):
             self._path.clear()
         self._place, self._count = place, self._count + 1
         if (self._count - 1) % self._stride == 0:
@@ -53,11 +54,11 @@ class Chart:
 
     def html(self) -> str:
         if place := self._place:
-            compass = place.anchor.compass if place.anchor else Compass(place.world)
+            compass = place.earth or Georeference(place.world)
             line = list(map(compass.east_north, [*self._path, place.pose.shift]))
-            pins = [pin for pin in self.pins if pin.track.space[:2] == (place.world, True)]
+            pins = [pin for pin in self.pins if _shares_frame(pin.track, place)]
             points = [compass.east_north(pin.track.position) for pin in pins]
-            top = "north" if place.anchor else "X" if compass.is_ned else "Y"
+            top = "north" if place.earth else "X" if has_z_down(place.world) else "Y"
             about = f"From above, in {place.world}, with {top} up. The line is the sonar's path."
         elif self._widest:
             ping = self._widest
@@ -69,6 +70,12 @@ class Chart:
         else:
             return '<p class="quiet">There is no map, since positions are unknown.</p>'
         return f'{"".join(_svg(line, pins, points))}<p class="quiet">{escape(about)}</p>'
+
+
+def _shares_frame(track: Track, place: Place) -> bool:
+    """Not so if the odometry has restarted since."""
+    seen = track.last.place
+    return track.space[:2] == (place.world, True) and seen is not None and seen.earth is place.earth
 
 
 def _reach(ping: Ping) -> float:

@@ -38,6 +38,10 @@ def _clock(seconds: float) -> str:
     return f"{minutes}:{tenths / 10:04.1f}"
 
 
+# Filled in last, so that early contacts gain from later fixes.
+_POSITION = "<!-- position -->"
+
+
 def _colour(label: str) -> str:
     return "#{2:02x}{1:02x}{0:02x}".format(*label_colour(label))
 
@@ -48,7 +52,7 @@ def _cell(key: object, text: str) -> str:
 
 def _position(track: Track) -> str:
     if on_earth := track.on_earth:
-        return _cell(on_earth[0], "{:.6f}, {:.6f}".format(*on_earth))
+        return _cell(on_earth[0], "{:.6f}, {:.6f} ± {:.1f} m".format(*on_earth))
     x, y, z = track.position.tolist()
     return _cell(x if track.space.is_world else None, f"{x:.1f}, {y:.1f}, {z:.1f} m")
 
@@ -135,7 +139,7 @@ class _Report:
             _cell(score, f"{score:.2f}"),
             _cell(entry.first_seen, self._when(entry.first_seen)),
             _cell(track.pings, str(track.pings)),
-            _position(track),
+            _POSITION,
             _cell(best.range_m, f"{best.range_m or 0:.2f} m"),
             _cell(best.bearing_deg, f"{best.bearing_deg or 0:+.1f}°"),
             _cell(view.number, str(view.name)),
@@ -184,13 +188,16 @@ class _Report:
             ),
         }
         template = Path(__file__).with_suffix(".html").read_text("utf-8")
-        for part, spool in zip(
-            template.split("<!-- spooled -->"), (self._marks, self._rows, None), strict=True
-        ):
-            page.write(Template(part).substitute(values))
-            if spool:
-                spool.seek(0)
-                shutil.copyfileobj(spool, page)
+        first, second, third = (Template(each) for each in template.split("<!-- spooled -->"))
+        page.write(first.substitute(values))
+        self._marks.seek(0)
+        shutil.copyfileobj(self._marks, page)
+        page.write(second.substitute(values))
+        self._rows.seek(0)
+        positions = (_position(pin.track) for pin in self._chart.pins)
+        for line in self._rows:
+            page.write(line.replace(_POSITION, next(positions)) if _POSITION in line else line)
+        page.write(third.substitute(values))
 
 
 @contextmanager

@@ -27,7 +27,7 @@ class _Video:
         self._path = path
         self._lead: list[tuple[int, str, np.ndarray]] = []
         self._writer: cv2.VideoWriter | None = None
-        self._shape = _SMALLEST
+        self._shape, self._count = _SMALLEST, 0
 
     def add(self, found: Finding) -> None:
         caption = f"{found.frame.name}{': not read' if found.frame.error else ''}"
@@ -65,6 +65,7 @@ class _Video:
             corner = 6, fitted.shape[0] - 8
             cv2.putText(fitted, caption, corner, cv2.FONT_HERSHEY_SIMPLEX, 0.45, (255, 255, 255))
             self._writer.write(fitted)
+            self._count += 1
         self._lead.clear()
 
     def close(self) -> None:
@@ -73,9 +74,21 @@ class _Video:
         if self._writer:
             self._writer.release()
 
+    def check(self) -> None:
+        """OpenCV reports no failed write, so the closed file is asked how many frames it has."""
+        if not self._count:
+            return
+        capture = cv2.VideoCapture(str(self._path), cv2.CAP_FFMPEG)
+        stored = capture.get(cv2.CAP_PROP_FRAME_COUNT)
+        capture.release()
+        if stored != self._count:
+            raise SonarError(f"the video {self._path} could not be written: is the disk full?")
+
 
 @contextmanager
 def video_output(path: Path) -> Iterator[Sink]:
     # FFmpeg chooses the container by the suffix.
-    with staged(path, path.suffix) as unfinished, closing(_Video(unfinished)) as video:
-        yield video.add
+    with staged(path, path.suffix) as unfinished:
+        with closing(_Video(unfinished)) as video:
+            yield video.add
+        video.check()

@@ -20,7 +20,7 @@ from .. import team
 from ..augment import Cropper
 from ..batches import DetectorBatches
 from ..detector import DetectorTask, first_network, save_detector, with_simulated_scores
-from ..loop import CURVES, Machine, check_folder, train, write_recipe
+from ..loop import CURVES, PREVIEW, ROUNDS, Machine, check_folder, train, write_recipe
 from ..sources import (
     LabelledFrames,
     Source,
@@ -35,7 +35,7 @@ from .recipe import AdaptRecipe
 from .recorded import RealFrame, fitted, read_recordings
 from .sources import Lookalikes
 
-PREVIEW, GUESSES, ROUNDS = "preview.png", "guesses.png", "rounds"
+GUESSES = "guesses.png"
 
 
 class Adaptation:
