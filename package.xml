@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>sonar_synth_ros</name>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <description>Detection in multibeam imaging sonar, with detectors trained in simulation.</description>
   <maintainer email="maintainers@example.org">The sonar_synth_ros maintainers</maintainer>
   <license>Apache-2.0</license>

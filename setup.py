@@ -37,7 +37,7 @@ def shared(*patterns: str) -> list[tuple[str, list[str]]]:
 
 setup(
     name=NAME,
-    version="0.2.0",
+    version="0.3.0",
     description="Detection in multibeam imaging sonar, with detectors trained in simulation",
     license="Apache-2.0",
     python_requires=">=3.10",

@@ -25,7 +25,7 @@ def _missing(module: str) -> str:
         extra = next((f"[{name}]" for name, modules in _EXTRAS.items() if module in modules), "")
         fix = (
             f"in the package's folder, run `{sys.executable} -m pip install '.{extra}'`. To use a "
-            "virtual environment with colcon, activate it and build with `python -m colcon build`"
+            "virtual environment with colcon, build with `venv/bin/python -m colcon build`"
         )
     return f"{sys.executable} cannot import {module}: {fix}"
 

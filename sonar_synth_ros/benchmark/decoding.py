@@ -19,7 +19,7 @@ import numpy as np
 from ..io.decoder import PingDecoder
 from ..io.definitions import COMPRESSED_IMAGE, IMAGE, PROJECTED
 from ..io.frames import read_frames
-from ..io.messages import image_message, projected_message
+from ..io.messages import header_message, image_message, projected_message
 from ..options import GeometryOptions
 from ..sonar import Ping, draw_fan
 from . import samples
@@ -28,6 +28,7 @@ from .table import Size
 
 Plain = Callable[[], Iterable[np.ndarray]]
 _TURN = 0.04
+_HEADER = header_message(0, "sonar")
 
 
 def stretched(image: np.ndarray) -> np.ndarray:
@@ -49,20 +50,21 @@ def _messages(
     """Each with its name, its type, and the plain way to its samples."""
     image, geometry = ping.image, samples.polar_geometry(size)
     for dtype in ("uint8", "uint16", "float32"):
-        message = image_message(None, image.astype(dtype))
+        message = image_message(_HEADER, image.astype(dtype))
         yield f"Image, {message.encoding}", IMAGE, message, partial(_view, dtype=dtype)
     fan = cv2.applyColorMap(draw_fan(image | 1, geometry, size.bins // 2)[0], cv2.COLORMAP_HOT)
 
     def grey(message: Any) -> np.ndarray:
         return cv2.cvtColor(_view(message, "uint8", 3), cv2.COLOR_BGR2GRAY)
 
-    yield "Image, a bgr8 fan", IMAGE, image_message(None, fan), grey
-    jpeg = Message(data=cv2.imencode(".jpg", image)[1])
+    yield "Image, a bgr8 fan", IMAGE, image_message(_HEADER, fan), grey
+    jpeg = Message(header=_HEADER, data=cv2.imencode(".jpg", image)[1])
     yield "CompressedImage", COMPRESSED_IMAGE, jpeg, _unpacked
 
-    projected = projected_message(None, ping)
+    projected = projected_message(_HEADER, ping)
     yield "ProjectedSonarImage", PROJECTED, projected, lambda each: each.image.data.reshape(size)
     raw = Message(
+        header=_HEADER,
         ping_info=Message(sound_speed=1500),
         sample_rate=75 * size.bins,
         samples_per_beam=size.bins,
@@ -72,7 +74,11 @@ def _messages(
     )
     kind = "marine_acoustic_msgs/msg/RawSonarImage"
     yield "RawSonarImage", kind, raw, lambda each: each.image.data.reshape(size[::-1]).T.copy()
-    tables = {"bearings": samples.hundredths(size), "range_resolution": 10 / size.bins}
+    tables = {
+        "header": _HEADER,
+        "bearings": samples.hundredths(size),
+        "range_resolution": 10 / size.bins,
+    }
     rows = {"n_ranges": size.bins, "n_beams": size.beams, "step": size.beams, "sample_size": 1}
     ensta = Message(**tables, **rows, has_gains=False, ping_data=image.ravel())
     yield "Oculus Ping", "oculus_interfaces/msg/Ping", ensta, lambda m: m.ping_data.reshape(size)

@@ -183,9 +183,16 @@ class Scene:
                 mid_water = chance(rng, config.mid_water_share)
                 faint = bool(config.faint_share) and chance(rng, config.faint_share)
                 named = target.kind, target.label
-                how = {"mid_water": mid_water or faint, "faint": faint}
                 is_large = index == 0 and span > _LARGE_SPAN and bool(config.range or target.size)
-                self.place(rng, sensor, mesh, *named, **how, insist=is_large)
+                self.place(
+                    rng,
+                    sensor,
+                    mesh,
+                    *named,
+                    mid_water=mid_water or faint,
+                    faint=faint,
+                    insist=is_large,
+                )
         for shape in clutter:
             self._add_clutter(rng, sensor, shape, label)
 

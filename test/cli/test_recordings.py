@@ -85,7 +85,7 @@ def test_the_detector_puts_one_tyre_in_one_place_from_every_producer(cli, sonars
 def test_a_trial_gives_every_output(cli, sonars, tmp_path):
     good, blank = sonars["apl"].fields, wire.apl(lambda r, b: 0 * r * b, wire.RANGES)
     sent = [good, good, good | {"ranges": []}, blank, good]
-    stamps = 100, 101, 102, 100, 0
+    stamps = 100, 101, 102, 100, 10
     stamped = (each | {"header": wire.header(s)} for each, s in zip(sent, stamps, strict=True))
     bag = ros2_bag(tmp_path / "<b>trial", [("/ping", PROJECTED, each) for each in stamped])
     status, _, errors = cli("detect", bag, "--out", out := tmp_path / "out")
@@ -105,7 +105,7 @@ def test_a_trial_gives_every_output(cli, sonars, tmp_path):
     written = messages_in(out / "bag")
     for topic in ("/sonar/detections", "/sonar/cfar_mask"):
         headers = [(each.header.stamp.sec, each.header.frame_id) for each in written[topic]]
-        assert headers == [(seconds, "head") for seconds in (100, 101, 100, 0)]
+        assert headers == [(seconds, "head") for seconds in (100, 101, 100, 10)]
     assert [each.height for each in written["/sonar/cfar_mask"]] == [433, 433, 400, 433]
     [found] = read_detections(written["/sonar/detections"][0], Z_FORWARD)
     assert found.bearing_deg == pytest.approx(log[0]["detections"][0]["bearing_deg"], abs=0.01)

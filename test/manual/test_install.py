@@ -67,22 +67,22 @@ def test_colcon_names_the_fix_for_a_wrong_python_and_works_by_the_readme(folder)
     lines = [step.text for step in steps(section("README.md", "On a vehicle"))]
     # These need ROS from apt, which would bring colcon. `test_installed.py` runs the launch files.
     of_ros = "source /opt/ros", "rosdep", "ros2 launch"
-    create, activate, install, build, source = (
-        line for line in lines if not line.startswith(of_ros)
-    )
+    create, install, build, source = (line for line in lines if not line.startswith(of_ros))
     program = "install/sonar_synth_ros/lib/sonar_synth_ros/sonar-synth"
 
-    colcon = "pip install colcon-bash colcon-ros"
-    run(folder, create.replace(" --system-site-packages", ""), activate, colcon, build)
+    colcon = "venv/bin/pip install colcon-bash colcon-ros"
+    run(folder, create.replace(" --system-site-packages", ""), colcon, build)
     told = run(folder, source, f"{program} detect ping.png", status=1)
     assert f"{folder}/venv/bin/python" in told
     assert ("python -m colcon build" in told, told.count("\n")) == (True, 1)
 
-    run(folder, activate, install)
+    # Other nodes run under the shell's own Python, which must not see pip's NumPy.
+    shell = run(folder, install, build, source, 'echo "paths: $PATH $PYTHONPATH"')
+    assert "venv" not in shell.partition("paths: ")[2]
     for flag, prefix in (("", "install/sonar_synth_ros"), ("--symlink-install", None)):
-        run(folder, "rm -r build install", activate, f"{build} {flag}")
+        run(folder, "rm -r build install", f"{build} {flag}")
         if prefix:
-            check_main_job(folder, f"{activate}; {source}", program, prefix)
+            check_main_job(folder, f"source venv/bin/activate; {source}", program, prefix)
         else:
             assert "tyre" in run(folder, source, f"{program} detect ping.png")
 

@@ -5,14 +5,19 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from producers import producers, sampled
 from recordings import bag_of
 from ros_support import launch_command
+from sensor_msgs.msg import Image
+from std_msgs.msg import Header
 from support import copy_of_checkout, need, tyre_ping
 
 from sonar_synth_ros.io.messages import read_detections
+from sonar_synth_ros.nodes.messages import image_message
+from sonar_synth_ros.sonar import OPTICAL
 
 
 @pytest.fixture(scope="module", params=[[], ["--symlink-install"]], ids=["copied", "linked"])
@@ -64,7 +69,25 @@ def test_replay_plays_a_bag_of_bare_pictures_into_the_detector_and_ends(workspac
     )
     rig.wait(lambda: process.poll() is not None)
     assert (process.returncode, heard[-1].header.stamp.sec) == (0, 29)
-    assert read_detections(heard[-1])[0].bearing_deg == pytest.approx(20, abs=1.5)
+    assert read_detections(heard[-1], OPTICAL)[0].bearing_deg == pytest.approx(20, abs=1.5)
+
+
+def test_a_launch_argument_given_with_its_defaults_value_beats_a_preset(workspace, rig):
+    need(importlib.util.find_spec("launch_ros"), "launch_ros: set SONAR_LAUNCH_TOOLS=1")
+    words = f"namespace:={rig.namespace}", "sonar:=holoocean", "fov:=90", "range_min:=0.5"
+    words += "range_max:=6.5", "first_beam:=port"
+    heard, environment = rig.detections(), os.environ | {"ROS_LOG_DIR": str(workspace / "ros_log")}
+    rig.run(sourced(workspace, *launch_command("detect.launch.py", *words)), env=environment)
+    publisher = rig.node.create_publisher(Image, f"{rig.namespace}/image", 5)
+    message = image_message(Header(), tyre_ping().ping.image)
+    rig.wait(lambda: publisher.publish(message) or heard)
+    assert read_detections(heard[0])[0].bearing_deg == pytest.approx(20, abs=1.5)
+
+
+def test_the_checkouts_launch_files_lie_where_ros2_launch_walks():
+    share = Path(sys.prefix, "share/sonar_synth_ros")
+    need(share.is_dir(), "the environment of make setup")
+    assert "detect.launch.py" in {name for _, _, names in os.walk(share) for name in names}
 
 
 def test_ros2_run_finds_the_command_and_the_installed_model(workspace):

@@ -16,7 +16,6 @@ from sonar_synth_ros.io.decoder import PingDecoder, stamp_of
 from sonar_synth_ros.io.definitions import PROJECTED
 from sonar_synth_ros.io.messages import read_detections
 from sonar_synth_ros.options import GeometryOptions
-from sonar_synth_ros.sonar import Z_FORWARD
 
 PROGRAM = Path(sys.executable).with_name("sonar-synth")
 
@@ -35,7 +34,7 @@ def test_a_ros1_bag_whose_package_is_not_installed_loops_into_the_detector(rig, 
     player = rig.run([PROGRAM, "play", bag, "--loop", "--rate", "0.1"])
     rig.wait(lambda: "102, 100, 101" in str([each.header.stamp.sec for each in heard]))
     rig.wait(lambda: clocks)
-    found = read_detections(heard[-1], Z_FORWARD)[0]
+    found = read_detections(heard[-1])[0]
     assert (found.range_m, found.bearing_deg) == pytest.approx((4, 20), rel=0.05)
     assert set(clocks) == {10**9}
     assert rig.stop(player) == 0
@@ -51,7 +50,7 @@ def test_a_real_log_plays_whole_and_on_loopback_whatever_the_environment_says(ri
     rig.wait(lambda: len(pings) == 6 and player.poll() is not None)
     assert "239.255.0.1" not in listening
     assert (player.returncode, "played 6 pings" in rig.log) == (0, True)
-    assert pings[0][0] == 1371198079122519000
+    assert pings[0][0] == 1371198080759456000
     assert pings[0][1].geometry.sector[1] == pytest.approx(23.4, abs=0.05)
 
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sonar_synth_ros.sonar import X_FORWARD, Z_FORWARD, Detection, FanGeometry, Ping, PolarGeometry
-from sonar_synth_ros.track import Anchor, Compass, Pose, echo_points
+from sonar_synth_ros.track import Georeference, Pose, Progress, echo_points
 from sonar_synth_ros.track.contacts import contacts_of, fan_outline
 from sonar_synth_ros.track.earth import moved_on_earth
 from sonar_synth_ros.track.pose import quaternion_of
@@ -64,7 +64,7 @@ def test_metres_become_degrees_as_on_the_ellipsoid_and_across_the_date_line():
 @pytest.mark.parametrize("frame", ["odom", "world_ned"])
 @given(degrees=st.sampled_from([0, 40, -120, 180]), course=st.floats(0, 6))
 def test_fixes_reveal_a_world_frame_that_does_not_point_east(frame, degrees, course):
-    compass, turn = Compass(frame), cmath.rect(1, math.radians(degrees))
+    earth, turn = Georeference(frame), cmath.rect(1, math.radians(degrees))
 
     def position(offset):
         east, north = (offset / turn).real, (offset / turn).imag
@@ -72,7 +72,8 @@ def test_fixes_reveal_a_world_frame_that_does_not_point_east(frame, degrees, cou
 
     for metres in range(50):
         offset = cmath.rect(metres, course)
-        anchor = Anchor(*moved_on_earth(-33, 151, offset), position(offset), compass)
-        compass.learn(anchor)
+        earth.add(*moved_on_earth(-33, 151, offset), 3.0, position(offset), Progress(metres))
     wanted = moved_on_earth(-33, 151, offset + 8j)
-    assert anchor.locate(position(offset + 8j)) == pytest.approx(wanted, abs=1e-7)
+    assert earth.locate(position(offset + 8j), Progress(50), 0)[:2] == pytest.approx(
+        wanted, abs=1e-7
+    )

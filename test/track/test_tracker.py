@@ -109,7 +109,7 @@ def test_without_poses_a_track_ends_when_it_goes_unseen():
 def test_any_ping_rate_confirms_and_time_running_backward_starts_afresh(period):
     flight = Flight()
     for lap in (1, 2):
-        assert flight.see(((8, 0, 0),), after=-50) == [None]
+        assert flight.see(((8, 0, 0),), after=-40) == [None]
         assert [track.id for track in flight.last.ended] == [1] * (lap - 1)
         assert [flight.see(((8, 0, 0),), after=period) for _ in range(15)][-1] == [lap]
 

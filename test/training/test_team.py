@@ -15,7 +15,7 @@ from sonar_synth_ros.training import team
 from sonar_synth_ros.training.batches import DetectorBatches
 from sonar_synth_ros.training.loop import Machine
 from sonar_synth_ros.training.recipe import DetectorRecipe
-from sonar_synth_ros.training.sources import SimulatedScenes
+from sonar_synth_ros.training.sources import SimulatedScenes, model_classes, training_simulator
 
 BIN = Path(sys.executable).parent
 SMALL = {"crop": [96, 96], "batch": 4, "steps": 3, "simulation": {"bins": 128, "beams": 128}}
@@ -56,9 +56,10 @@ def test_two_processes_learn_what_one_does(tmp_path, cli, kind):
     if kind == "detector":
         # Each process normalises by its own half of the batch, so the steps only point alike.
         # Unrelated ones would have a cosine within 0.01 of nothing.
-        start = load_file(Model.load("fast").folder / "weights.safetensors")["head.join.0.weight"]
+        layer = "head.naming.join.0.weight"
+        start = load_file(Model.load("fast").folder / "weights.safetensors")[layer]
         ends = (load_file(tmp_path / name / "weights.safetensors") for name in ("one", "two"))
-        moves = [(end["head.join.0.weight"] - start).flatten() for end in ends]
+        moves = [(end[layer] - start).flatten() for end in ends]
         assert torch.cosine_similarity(*moves, dim=0) > 0.15
     else:
         # Three steps of Adam move most weights by about 0.001.
@@ -67,7 +68,9 @@ def test_two_processes_learn_what_one_does(tmp_path, cli, kind):
 
 def test_the_processes_share_out_the_pictures_that_one_would_make(monkeypatch):
     recipe = DetectorRecipe(**SMALL, close_ups=2)
-    scenes = SimulatedScenes(recipe, Machine("cpu", 0, 60))
+    simulator = training_simulator(recipe)
+    classes = model_classes(simulator.classes)
+    scenes = SimulatedScenes(recipe, Machine("cpu", 0, 60), simulator, classes)
 
     def first_batch(rank, size):
         monkeypatch.setattr(team, "rank", lambda: rank)
