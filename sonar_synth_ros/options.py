@@ -19,7 +19,7 @@ from .presets import preset_values
 CFAR_KINDS = ("ca", "soca", "goca", "os")
 LABEL_FORMATS = ("coco", "cvat", "voc", "labelme", "yolo", "masks")
 # A survey that passes both people and tyres in its first ten metres.
-DEMO_SEED = 21
+DEMO_SEED = 1
 _TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 Self = TypeVar("Self", bound="Options")
 

@@ -10,6 +10,7 @@ from ..detect import Model
 from ..errors import SonarError
 from ..networks.devices import choose_device
 from ..options import GeometryOptions
+from ..sonar import OBJECT
 from ..training import team
 from ..training.adapt.recipe import AdaptRecipe
 from ..training.adapt.rounds import Adaptation
@@ -41,6 +42,9 @@ def _recipe(args: Namespace) -> AdaptRecipe:
         canvas=start.canvas,
         sizes={n: size for n, size in start.sizes.items() if n in recipe.simulation.targets}
         | recipe.sizes,
+        # It learns to name afresh, and goes on finding as it did.
+        thresholds={n: bar for n, bar in start.thresholds.items() if n == OBJECT}
+        | recipe.thresholds,
     )
 
 

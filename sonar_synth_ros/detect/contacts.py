@@ -16,6 +16,9 @@ SURE = 0.5
 """The usual class score from which a contact is named, however low `min_score` is."""
 # Of its lowest score to report. A contact that reaches this share still helps a track.
 _FAINT = 0.3
+# A class's score counts this much as objectness. So a dim object that is likely a person, whose
+# threshold is low, stays a contact.
+_CLASS_WEIGHT = 0.8
 _RUNNERS_UP, _LEAST_RUNNER_UP = 3, 0.05
 
 
@@ -64,16 +67,19 @@ class Selection:
     def __call__(self, candidates: Candidates) -> list[Contact]:
         """Returns the contacts, best first. `candidates` have calibrated scores."""
         names, scores = self.model.classes, candidates.scores.copy()
-        objectness = scores.max(axis=1)
+        if self.model.has_objectness:
+            scores[:, -1] = np.maximum(scores[:, -1], _CLASS_WEIGHT * scores.max(axis=1))
         has_fallback = self.model.has_objectness and OBJECT in self.classes
         lowest = np.array([self._lowest(name, has_fallback) for name in names])
         is_wanted = np.isfinite(lowest)
         # A class that reaches its own lowest score comes before any that does not.
         merit = np.where(is_wanted, scores + (scores >= lowest), -1)
         if has_fallback:
-            scores[:, -1], merit[:, -1] = objectness, 1 - 1e-9
+            merit[:, -1] = 1 - 1e-9
         labels = merit.argmax(axis=1)
         own = scores[np.arange(len(scores)), labels]
+        # Each class is scaled by its own threshold, so a name can outscore the objectness.
+        objectness = np.maximum(own, scores[:, -1] if self.model.has_objectness else scores.max(1))
         is_faint = own < lowest[labels]
         rank = (objectness if has_fallback else own) - is_faint
         order = np.argsort(-rank, kind="stable")
@@ -87,7 +93,7 @@ class Selection:
                 names[labels[row]],
                 float(own[row]),
                 float(objectness[row]),
-                _runners_up(names, scores[row] * shown, labels[row]),
+                _runners_up(names, scores[row].clip(max=own[row]) * shown, labels[row]),
                 bool(is_faint[row]),
             )
             for row in kept[np.argsort(-own[kept], kind="stable")].tolist()

@@ -17,8 +17,9 @@ from .views import PRESET_VIEWS, View, merged, voted
 
 SAME_WEIGHTS = PRESET_VIEWS.keys()
 """Presets that differ only in how they look at the canvas."""
-# Both stages must agree, so a score is a weighted geometric mean of theirs.
-_SECOND_STAGE_SHARE = 0.7
+# Both stages must agree, so a score is a weighted geometric mean of theirs. The thresholds of a
+# model of format 1 were set for another weight.
+_SECOND_STAGE_SHARE, _FORMAT_1_SHARE = 0.5, 0.7
 
 
 class Regions(NamedTuple):
@@ -110,7 +111,8 @@ class FasterRcnn(nn.Module):
         logits = torch.cat([predicted.objectness[..., None], predicted.class_logits], -1)
         boxes, logits = voted(decode(predicted.offsets, proposals), logits, first)
         second = self._probabilities(logits[..., :1], logits[..., 1:])
-        scores = second**_SECOND_STAGE_SHARE * first[..., None] ** (1 - _SECOND_STAGE_SHARE)
+        share = _SECOND_STAGE_SHARE if self.has_objectness else _FORMAT_1_SHARE
+        scores = second**share * first[..., None] ** (1 - share)
         return view.restored(boxes, predicted.cuts.clamp(0, 1), shown, images), scores
 
     def candidates(self, images: Tensor) -> tuple[Tensor, Tensor]:

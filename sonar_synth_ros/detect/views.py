@@ -73,7 +73,7 @@ def merged(views: Sequence[View], seen: Sequence[tuple[Tensor, Tensor]]) -> tupl
     best = [each.amax(2) for each in nearby.split([view.proposals for view in views], 2)]
     length = (boxes[..., 2:] - boxes[..., :2]).amax(-1, keepdim=True)
     says = torch.stack(
-        [(length * each.scale / _SHORTEST_SEEN - 1).clamp(0.01, 1) for each in views]
+        [(length * each.scale / _SHORTEST_SEEN - 1).clamp(0.01, 1.0) for each in views]
     )
     mean = (says * torch.stack(best)).sum(0) / says.sum(0)
     return outlines, scores * mean / (nearby.amax(2) + 1e-9)

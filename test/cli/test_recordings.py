@@ -22,7 +22,7 @@ from sonar_synth_ros.io.database import open_database
 from sonar_synth_ros.io.definitions import PROJECTED
 from sonar_synth_ros.io.messages import read_detections
 from sonar_synth_ros.io.pictures import write_png
-from sonar_synth_ros.options import DEMO_SEED, StyleOptions
+from sonar_synth_ros.options import StyleOptions
 from sonar_synth_ros.sonar import Z_FORWARD
 
 SMALL = ("--beams", 128, "--bins", 256)
@@ -121,7 +121,7 @@ def test_a_trial_gives_every_output(cli, sonars, tmp_path):
 def test_a_survey_gives_a_row_a_point_and_a_pin_for_each_track(cli, tmp_path):
     bag, out = tmp_path / "run", tmp_path / "out"
     flags = "--count", 50, "--speed", 2, "--beams", 256, "--bins", 384, "--origin", "60,5"
-    assert cli("simulate", "--bag", bag, "--seed", DEMO_SEED, *flags)[0] == 0
+    assert cli("simulate", "--bag", bag, "--seed", 21, *flags)[0] == 0
     assert cli("detect", bag, "--out", out, "--classes", "person,tyre")[0] == 0
     rows = list(csv.DictReader((out / "tracks.csv").read_text().splitlines()))
     ids = {each["id"] for line in lines(out / "detections.jsonl") for each in line["detections"]}
@@ -214,7 +214,7 @@ def in_world(topics, index):
 
 
 def test_a_synthetic_bag_is_seeded_whole_and_consistent(cli, tmp_path):
-    for place, seed in (("a", 1), ("b", 1), ("c", 2)):
+    for place, seed in (("a", 8), ("b", 8), ("c", 1)):
         words = "--bag", tmp_path / place / "run", "--count", 12, "--seed", seed
         assert cli("simulate", *words, *SMALL)[0] == 0
     a, b, c = ((tmp_path / place / "run/run.mcap").read_bytes() for place in "abc")

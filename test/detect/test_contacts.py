@@ -65,9 +65,11 @@ def test_no_min_score_gives_a_doubtful_name_or_hides_a_plain_contact():
 
 
 def test_a_likely_person_is_a_contact_even_where_it_is_not_named():
-    strict, row = replace(MODEL, sure_scores={"person": 0.8}), (HERE, 0.6, 0, 0, 0.3)
-    assert named(select(row, model=strict)) == [("object", 0.6)]
-    assert named(select(row, model=strict, classes=("person",))) == [("person", 0.6)]
+    strict, row = replace(MODEL, sure_scores={"person": 0.8}), (HERE, 0.75, 0, 0, 0.3)
+    [contact] = select(row, model=strict)
+    assert (contact.label, contact.score) == ("object", pytest.approx(0.6))
+    assert contact.runners_up == (("person", contact.score),)
+    assert named(select(row, model=strict, classes=("person",))) == [("person", 0.75)]
 
 
 def test_chosen_classes_are_scored_alone_and_no_other_suppresses_them():

@@ -71,7 +71,7 @@ def test_a_card_from_before_averaged_close_ups_gets_the_network_that_it_had(tmp_
     shutil.copytree(Model.load("fast").folder, tmp_path, dirs_exist_ok=True)
     card = json.loads((tmp_path / "model.json").read_text())
     del card["averaged_close_ups"], card["sizes"]
-    (tmp_path / "model.json").write_text(json.dumps(card))
+    (tmp_path / "model.json").write_text(json.dumps(card | {"format": 1}))
     older = Model.load(tmp_path)
     assert (older.averaged_close_ups, older.sizes) == (False, {})
     pixels, large = torch.rand(1, 1, 256, 256), torch.tensor([[0.0, 60, 60, 170, 170]])

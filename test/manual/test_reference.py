@@ -86,7 +86,7 @@ def test_the_model_card_is_that_of_the_shipped_models():
     for model in map(Model.load, ("fast", "accurate")):
         sizes = {names_in(row[0])[0]: tuple(map(float, row[1].split(" to "))) for row in table}
         assert sizes == model.sizes
-        assert tuple(sizes) == model.classes
+        assert (*sizes, "object") == model.classes
 
 
 def test_the_python_api_is_what_the_page_lists():

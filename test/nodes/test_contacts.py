@@ -52,11 +52,11 @@ def test_a_contact_has_a_covariance_an_id_markers_and_echoes(rig):
     assert sigmas[2] == pytest.approx(math.hypot(4 * math.radians(12) / 12**0.5, sigmas[0]), 0.05)
 
     def has_everything():
-        rig.ask(publisher, ping(101.75), heard)
+        rig.ask(publisher, ping(102), heard)
         rig.spin(0.2)
         # Tracks are listed on a timer, so the latest list may be of an earlier ping.
         latest = [heard[-1].header for heard in (clouds, masks, tracks) if heard]
-        return markers and [*latest, markers[-1].markers[1].header] == [header(101.75)] * 4
+        return markers and [*latest, markers[-1].markers[1].header] == [header(102)] * 4
 
     rig.wait(has_everything)
     points = np.frombuffer(clouds[-1].data, np.float32).reshape(clouds[-1].width, 4)

@@ -92,8 +92,8 @@ def test_labels_add_their_classes(tmp_path, inputs, cli):
         1,
     )
     # The tyre is neither a target nor labelled, and is still a contact.
-    found = Detector(model=model.folder)(tyre_ping().ping.image).detections
-    assert [each.label for each in found] == ["object"]
+    [found] = Detector(model=model.folder, **GEOMETRY)(tyre_ping().ping.image).detections
+    assert found.range_m == pytest.approx(4, abs=0.2)
 
 
 @pytest.mark.parametrize(

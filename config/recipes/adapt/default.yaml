@@ -17,7 +17,10 @@ simulation:
   targets_per_scene: [3, 9]
   clutter_per_scene: [3, 10]
   # Every built-in class that is no target is clutter.
-  clutter: {tyre: 2, person: 1, plane: 0.5, boat: 0.5, driftwood: 1}
-  strays_per_scene: [1, 5]
+  clutter:
+    {tyre: 2, person: 1, plane: 0.5, boat: 0.5, driftwood: 1, slab: 1, cage: 1, struts: 1,
+     bundle: 1, machine: 1}
+  strays_per_scene: [0, 2]
+  open_water_share: 0.15
   wall_share: 0.5
   mid_water_share: 0.25
