@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
-from ..options import LABEL_FORMATS, Options
+from ..options import LABEL_FORMATS, Options, words_in
 
 BAG_OPTIONS = "rate", "speed", "frame_id", "origin", "storage", "message"
 
@@ -26,6 +26,11 @@ def _rename(text: str) -> tuple[str, str]:
     if not (old and new):
         raise argparse.ArgumentTypeError(f"{text!r} is not THEIRS=OURS")
     return old, new
+
+
+class _Names(argparse.Action):
+    def __call__(self, parser: Any, namespace: Any, values: Any, flag: Any = None) -> None:
+        setattr(namespace, self.dest, words_in(",".join(values)))
 
 
 def add_options(
@@ -71,7 +76,13 @@ def add_label_flags(parser: argparse.ArgumentParser) -> None:
         metavar="THEIRS=OURS",
         help="rename classes in the labels; THEIRS may be a mask's value, or * for all others",
     )
-    parser.add_argument("--classes", nargs="+", metavar="NAME", help="use these classes alone")
+    parser.add_argument(
+        "--classes",
+        nargs="+",
+        action=_Names,
+        metavar="NAME",
+        help="use these classes alone, with spaces or commas between them",
+    )
 
 
 def add_target_flag(parser: argparse.ArgumentParser) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import SonarError
+from ..names import nearest
 from ..networks.cards import WEIGHTS, reading_card, shipped_folders, write_card
 from ..options import scores_in, words_in
 
@@ -71,7 +72,9 @@ class Model:
     def _named(self, name: str) -> str:
         known = {each.casefold(): each for each in self.classes}
         if name.casefold() not in known:
-            raise SonarError(f"the model has no class {name}: it has {', '.join(self.classes)}")
+            meant = nearest(name, self.classes)
+            advice = f"did you mean {meant}?" if meant else f"it has {', '.join(self.classes)}"
+            raise SonarError(f"the model has no class {name}: {advice}")
         return known[name.casefold()]
 
     def chosen(self, names: str | None) -> tuple[str, ...]:

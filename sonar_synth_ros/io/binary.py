@@ -118,26 +118,39 @@ def open_cursor(path: Path, end: int | None = None) -> Iterator[Cursor]:
 
 
 def _inflated(compression: str, packed: IO[bytes]) -> Iterator[bytes]:
-    """Block by block, up to a cut or to damage. Whoever reads the result finds it short."""
     if compression not in _OPENERS:
         raise SonarError(f"compression {compression[:20]!r} is not read")
-    with _OPENERS[compression](packed) as file, suppress(*_FAULTS):
+    with _OPENERS[compression](packed) as file:
         while block := file.read1(_BLOCK):
             yield block
 
 
 def inflate(compression: str, data: bytes, size: int = MAX_RECORD) -> bytes:
+    """Decompresses up to a cut or to damage. Whoever reads the result then finds it short."""
     whole = bytearray()
-    for block in _inflated(compression, io.BytesIO(data)):
-        whole += block
-        if len(whole) >= min(size, MAX_RECORD):
-            break
+    try:
+        for block in _inflated(compression, io.BytesIO(data)):
+            whole += block
+            if len(whole) > min(size, MAX_RECORD):
+                break
+    except _FAULTS as fault:
+        if len(whole) == size and not isinstance(fault, EOFError):
+            return b""  # Its checksum failed, so no part of it can be trusted.
     return bytes(whole)
+
+
+def compress_with_checksum(data: bytes) -> bytes:
+    return zstd.compress(data, options={zstd.CompressionParameter.checksum_flag: True})
+
+
+def _up_to_damage(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    with suppress(*_FAULTS):
+        yield from blocks
 
 
 def inflate_file(source: Path, target: Path) -> None:
     with source.open("rb") as packed, target.open("wb") as file:
-        file.writelines(_inflated("zstd", packed))
+        file.writelines(_up_to_damage(_inflated("zstd", packed)))
 
 
 def starts_with(path: Path, magic: bytes) -> bool:

@@ -25,6 +25,8 @@ _MAX_FAILURES, _STEADY_GAP_SHARE = 300, 0.05
 
 # FFmpeg's own complaints would come on top of ours.
 os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+# An AVI is then read by its index, so frames after a damaged stretch keep their true times.
+os.environ.setdefault("OPENCV_FFMPEG_CAPTURE_OPTIONS", "fflags;+sortdts")
 
 
 def _decoded(capture: cv2.VideoCapture) -> Iterator[tuple[float, np.ndarray]]:

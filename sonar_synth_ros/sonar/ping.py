@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -32,6 +33,10 @@ MIN_SIDE, MAX_SIDE = 8, 16_384
 MAX_PIXELS = 2**25
 _MAX_DEPTH_STEP, _MAX_SLACK = 0.04, 0.03
 _TRANSPOSED = {"top": "left", "bottom": "right", "left": "top", "right": "bottom"}
+# The share by which a given aperture may differ from a drawn fan's, without a warning.
+_FOV_TOLERANCE = 0.15
+
+_log = logging.getLogger(__name__)
 
 
 def check_size(height: int, width: int) -> None:
@@ -99,6 +104,7 @@ class PingBuilder:
         self._is_depth = self._options.layout in ("depth", "depth_ping")
         self._polar_shape: tuple[int, ...] | None = None
         self._noise = np.random.default_rng(0)
+        self._has_warned = False
 
     def __call__(
         self, image: np.ndarray, camera: Pinhole | None = None, *, is_depth: bool = False
@@ -150,10 +156,22 @@ class PingBuilder:
                 shape, fov=fov, window=options.window, near=grid_near, mirror=mirror
             )
         if fan := fan or self._find_fan.with_earlier(image, near):
+            self._compare_apertures(math.degrees(2 * fan.half_angle))
             return replace(fan, window=options.window, fov=fov, mirror=options.mirror)
         if options.layout == "fan" and (fan := _filling(image, near, fov)):
             return replace(fan, window=options.window, mirror=options.mirror)
         return UnknownLayout(shape, near or "bottom")
+
+    def _compare_apertures(self, drawn: float) -> None:
+        given = self._options.fov
+        if given and abs(given / drawn - 1) > _FOV_TOLERANCE and not self._has_warned:
+            self._has_warned = True
+            _log.warning(
+                "the fan is drawn %.0f degrees wide, but bearings follow fov, which is %g: "
+                "leave fov out to use the fan's own",
+                drawn,
+                given,
+            )
 
     def _is_polar(self, image: np.ndarray, near: str) -> bool:
         """Options that only a polar picture has are evidence, and so is the picture before."""

@@ -169,3 +169,9 @@ def test_inspect_tells_of_topics_geometry_poses_and_fixes(cli, ping):
         assert part in words
     assert [cv2.imread(name).std() > 10 for name in ("inspect.png", "inspect-2.png")] == [True] * 2
     assert "give --fov and --range" in cli("inspect", ping)[1]
+
+
+@pytest.mark.parametrize("words", [["person,tyre"], ["person", "tyre"], ["person,", "tyre"]])
+def test_evaluate_takes_classes_with_commas_as_detect_does(words):
+    args = build_parser().parse_args(["evaluate", "set", "--classes", *words])
+    assert args.classes == ["person", "tyre"]

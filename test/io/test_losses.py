@@ -10,8 +10,10 @@ from mcap.writer import Writer as McapWriter
 from PIL import Image
 from recordings import mcap_file, numbered, ros1_bag, ros2_bag
 
+from sonar_synth_ros.io.bags.writer import new_bag
 from sonar_synth_ros.io.definitions import COMPRESSED_IMAGE, IMAGE
 from sonar_synth_ros.io.frames import open_recording
+from sonar_synth_ros.io.messages import header_message, image_message
 from sonar_synth_ros.io.pictures import write_png
 from sonar_synth_ros.options import GeometryOptions
 
@@ -43,7 +45,20 @@ def test_a_damaged_mcap_chunk_is_lost_alone(tmp_path, compression, share):
     assert "is damaged" in notes
 
 
-def test_so_is_a_damaged_chunk_of_a_ros_1_bag(tmp_path):
+@pytest.mark.parametrize("share", [0.3, 0.5, 0.7])
+def test_damage_in_a_bag_of_our_own_is_never_read_as_whole(tmp_path, share):
+    with new_bag(tmp_path / "a") as write:
+        for number in range(40):
+            header = header_message(number * 10**9, "head")
+            write(number, ("/fls", IMAGE, image_message(header, noise(number, (400, 256)))))
+    spoil(tmp_path / "a/a.mcap", share)
+    frames, notes = read(tmp_path / "a")
+    assert (25 < len(frames) < 40, "is damaged" in notes) == (True, True)
+    for frame in frames:
+        assert np.array_equal(frame.ping.image, noise(frame.stamp // 10**9, (400, 256)))
+
+
+def test_a_damaged_chunk_of_a_ros_1_bag_is_lost_alone(tmp_path):
     spoil(path := ros1_bag(tmp_path / "a.bag", numbered(50), "bz2"), 0.45)
     frames, notes = read(path)
     assert (len(frames), int(frames[-1].ping.image[0, 0]), "is damaged" in notes) == (45, 49, True)
@@ -75,6 +90,7 @@ def test_a_damaged_stretch_of_video_is_told_of(tmp_path, suffix, is_damaged):
     spoil(path, 0.4, path.stat().st_size // 12 * is_damaged)
     frames, notes = read(path)
     assert (40 < len(frames) < 80, "damaged" in notes, bool(notes)) == (is_damaged,) * 3
+    assert frames[-1].stamp == pytest.approx(7.9e9)
 
 
 def aris_file(count, beams=96, large_lens=0):

@@ -105,6 +105,23 @@ def test_a_dim_or_much_cropped_fan_gives_the_right_positions_or_none(seed, lit, 
         assert_is_the_fan(geometry, *truth)
 
 
+@pytest.mark.parametrize("fov", [60, 90, 120])
+def test_a_crop_round_the_apex_is_not_taken_for_a_polar_ping(fov):
+    picture, (x, y), radius = screenshot(1, fov=fov, rings=False, surround=10)
+    x, y, reach = round(x), round(y), round(0.2 * radius)
+    crop = cv2.resize(picture[y - 3 * reach : y, x - reach : x + reach], (256, 384))
+    assert not isinstance(geometry_of(crop), PolarGeometry)
+
+
+def test_an_aperture_that_is_not_the_drawn_one_is_warned_of_once(caplog):
+    picture, *_ = screenshot(1, fov=70)
+    for fov in (72, 130):
+        build = PingBuilder(GeometryOptions(fov=fov))
+        build(picture), build(picture)
+    [warning] = caplog.messages
+    assert "bearings follow fov, which is 130" in warning
+
+
 def test_dim_frames_show_their_fan_together_and_the_first_ones_gain_too(tmp_path):
     for index in range(16):
         picture, *truth = screenshot(5, fov=110, lit=0.3 + index / 1e4, rings=False, surround=0)

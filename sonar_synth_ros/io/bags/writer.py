@@ -9,8 +9,10 @@ from pathlib import Path
 
 from rosbags import interfaces
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
+from rosbags.rosbag2.storage_mcap import McapWriter
 
 from ...errors import SonarError
+from ..binary import compress_with_checksum
 from ..files import check_new_folder, staged
 from ..messages import Outgoing, is_latched
 from ..typestore import our_types, serialize
@@ -57,6 +59,9 @@ def new_bag(folder: Path, storage: str = "mcap") -> Iterator[Callable[[int, Outg
             writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
         try:
             with writer:
+                if isinstance(writer.storage, McapWriter):
+                    # rosbags writes no checksum, so a damaged chunk would be read as whole.
+                    writer.storage.compressor = compress_with_checksum
                 yield write
         except sqlite3.Error as error:
             raise SonarError(f"the bag {folder} could not be written: {error}") from None
