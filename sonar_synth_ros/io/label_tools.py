@@ -24,6 +24,12 @@ def is_cvat(path: Path) -> bool:
         return b"<annotations>" in file.read(1024).replace(b"\0", b"")
 
 
+def _label(shape: Mapping[str, Any]) -> str:
+    if shape["label"] in (None, ""):
+        raise ValueError("a shape has no label")
+    return str(shape["label"])
+
+
 def _around(points: Any) -> Box:
     corners = np.array(points, float).reshape(-1, 2)
     (x0, y0), (x1, y1) = corners.min(axis=0).tolist(), corners.max(axis=0).tolist()
@@ -55,7 +61,7 @@ def read_cvat(path: Path) -> Iterator[tuple[Record, list[Annotation]]]:
         raise ValueError('it is "CVAT for video": export it as "CVAT for images"')
     for image in root.iter("image"):
         shapes = (each for each in image if each.tag in _CVAT_SHAPES)
-        objects = [Annotation(e.attrib["label"], _cvat_box(e.tag, e.attrib)) for e in shapes]
+        objects = [Annotation(_label(e.attrib), _cvat_box(e.tag, e.attrib)) for e in shapes]
         yield {"file_name": image.attrib["name"], **image.attrib}, objects
 
 
@@ -70,6 +76,6 @@ def read_labelme(path: Path, shape: Shape) -> list[Annotation]:
             radius = math.dist(*points)
             points = np.array([points[0] - radius, points[0] + radius])
         if each.get("shape_type") != "point":
-            key = str(each["label"]), -1 - number if group is None else group
+            key = _label(each), -1 - number if group is None else group
             groups.setdefault(key, []).extend(points)
     return [Annotation(label, _around(points)) for (label, _), points in groups.items()]
