@@ -24,7 +24,7 @@ def ping(seconds=1):
 
 @pytest.mark.distros
 def test_real_frames_from_another_process_come_back_with_the_right_boxes(rig, data):
-    rig.start("detector_node", min_score=0.001)
+    rig.start("detector_node", classes="tyre", min_score=0.001)
     frames, heard = read_labelled(data / "aris_tank/val"), rig.detections()
     messages = [image_message(header(i), read_picture(f.path)) for i, f in enumerate(frames)]
     publisher = rig.publisher(heard, messages[0])

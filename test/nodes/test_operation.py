@@ -122,7 +122,9 @@ def test_parameters_change_while_it_runs_and_bad_ones_change_nothing(rig, tmp_pa
     assert [each.label for each in found()] == ["tyre"]
 
     renamed = [name.upper() for name in model.classes]
-    assert rig.set(model=copy_of_model(tmp_path / "new", classes=renamed)) is None
+    thresholds = {name.upper(): value for name, value in model.thresholds.items()}
+    other = copy_of_model(tmp_path / "new", classes=renamed, thresholds=thresholds)
+    assert rig.set(model=other) is None
     assert found()[0].label == "TYRE"
     rig.wait(lambda: listed() == (renamed, 0.75))
 
