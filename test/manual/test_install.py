@@ -70,7 +70,7 @@ def test_colcon_names_the_fix_for_a_wrong_python_and_works_by_the_readme(folder)
     create, install, build, source = (line for line in lines if not line.startswith(of_ros))
     program = "install/sonar_synth_ros/lib/sonar_synth_ros/sonar-synth"
 
-    colcon = "venv/bin/pip install colcon-bash colcon-ros"
+    colcon = "venv/bin/pip install colcon-bash colcon-package-selection colcon-ros"
     run(folder, create.replace(" --system-site-packages", ""), colcon, build)
     told = run(folder, source, f"{program} detect ping.png", status=1)
     assert f"{folder}/venv/bin/python" in told
