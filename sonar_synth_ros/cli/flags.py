@@ -29,8 +29,11 @@ def _rename(text: str) -> tuple[str, str]:
 
 
 class _Names(argparse.Action):
+    """Collects names that are parted by spaces or commas, or given by repeating the flag."""
+
     def __call__(self, parser: Any, namespace: Any, values: Any, flag: Any = None) -> None:
-        setattr(namespace, self.dest, words_in(",".join(values)))
+        earlier = getattr(namespace, self.dest) or []
+        setattr(namespace, self.dest, [*earlier, *words_in(",".join(values))])
 
 
 def add_options(

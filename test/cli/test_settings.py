@@ -171,7 +171,10 @@ def test_inspect_tells_of_topics_geometry_poses_and_fixes(cli, ping):
     assert "give --fov and --range" in cli("inspect", ping)[1]
 
 
-@pytest.mark.parametrize("words", [["person,tyre"], ["person", "tyre"], ["person,", "tyre"]])
+@pytest.mark.parametrize(
+    "words",
+    [["person,tyre"], ["person", "tyre"], ["person,", "tyre"], ["person", "--classes", "tyre"]],
+)
 def test_evaluate_takes_classes_with_commas_as_detect_does(words):
     args = build_parser().parse_args(["evaluate", "set", "--classes", *words])
     assert args.classes == ["person", "tyre"]
