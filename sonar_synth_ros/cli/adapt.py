@@ -42,7 +42,7 @@ def _recipe(args: Namespace) -> AdaptRecipe:
         canvas=start.canvas,
         sizes={n: size for n, size in start.sizes.items() if n in recipe.simulation.targets}
         | recipe.sizes,
-        # It learns to name afresh, and goes on finding as it did.
+        # The classes are learnt anew, so only the threshold of objectness still applies.
         thresholds={n: bar for n, bar in start.thresholds.items() if n == OBJECT}
         | recipe.thresholds,
     )

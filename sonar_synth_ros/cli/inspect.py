@@ -20,7 +20,7 @@ _FLAGS = {"fov": "--fov", "range_min": "--range"}
 
 
 def unknown_positions(geometry: Geometry) -> str | None:
-    """Says which flags positions wait for."""
+    """Returns a message that names the flags needed for positions, or None if none is missing."""
     missing = missing_settings(geometry)
     if missing == ["layout"]:
         return f"positions are unknown: {UNKNOWN_LAYOUT}"

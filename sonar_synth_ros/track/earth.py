@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import math
 import re
+from typing import TypeVar
 
 import numpy as np
+
+Degrees = TypeVar("Degrees", float, np.ndarray)
 
 _EQUATOR_RADIUS, _ECCENTRICITY_SQUARED = 6_378_137.0, 6.694_379_990_14e-3
 
@@ -17,7 +20,7 @@ def _metres_per_degree(latitude: float) -> tuple[float, float]:
     return across * math.cos(math.radians(latitude)), across * (1 - _ECCENTRICITY_SQUARED) / squash
 
 
-def _wrapped(longitude: float) -> float:
+def _wrapped(longitude: Degrees) -> Degrees:
     return (longitude + 180) % 360 - 180
 
 
@@ -30,8 +33,7 @@ def moved_on_earth(latitude: float, longitude: float, offset: complex) -> tuple[
 def offsets_from(latitude: float, longitude: float, places: np.ndarray) -> np.ndarray:
     """The inverse of `moved_on_earth`, for rows of latitude and longitude."""
     east, north = _metres_per_degree(latitude)
-    eastward = (places[:, 1] - longitude + 180) % 360 - 180
-    return eastward * east + 1j * (places[:, 0] - latitude) * north
+    return _wrapped(places[:, 1] - longitude) * east + 1j * (places[:, 0] - latitude) * north
 
 
 def has_z_down(frame: str) -> bool:

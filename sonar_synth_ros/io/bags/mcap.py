@@ -25,7 +25,9 @@ def _chunk_records(cursor: Cursor, size: int) -> Iterator[tuple[int, Cursor]]:
     data = cursor.read_up_to(length)
     data = inflate(compression, data, whole_size) if compression else data
     is_whole = len(data) == whole_size
-    if checksum not in (0, zlib.crc32(data)) if is_whole else cursor.left:
+    is_corrupt = is_whole and checksum not in (0, zlib.crc32(data))
+    is_short_mid_file = not is_whole and cursor.left > 0
+    if is_corrupt or is_short_mid_file:
         raise CutShort(cursor.path)
     inside = cursor.over(data)
     while inside.left:

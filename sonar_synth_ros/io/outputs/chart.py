@@ -73,7 +73,7 @@ class Chart:
 
 
 def _shares_frame(track: Track, place: Place) -> bool:
-    """Not so if the odometry has restarted since."""
+    """Whether the track is in this place's world frame, with no restart of odometry since."""
     seen = track.last.place
     return track.space[:2] == (place.world, True) and seen is not None and seen.earth is place.earth
 
