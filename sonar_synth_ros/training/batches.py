@@ -17,28 +17,40 @@ from . import team
 from .augment import Cropper, Sample
 from .close_ups import CloseUp, close_ups
 from .recipe import DetectorRecipe
+from .replay_buffer import STEPS_KEPT, ReplayBuffer
 from .sources import Source
 
 Batch = tuple[torch.Tensor, ...]
 _BLOCK_STEPS, _CLOSE_UP_BLOCK_STEPS = 24, 72
+_PADDING_OUTLINE = 0, 0, 32, 32, 0, 0, 0, 0
 
 
-def _stacked(samples: Sequence[Sample]) -> Batch:
+def _slots_for(objects: int) -> int:
+    """Rounds up to one of few sizes, since each shape of batch needs a CUDA graph of its own."""
+    return objects // 4 * 4 + 4
+
+
+def _stacked(samples: Sequence[Sample]) -> list[np.ndarray]:
     """Learnt objects come first in each row, then ignored ones, then padding."""
-    # Few different shapes, since each needs a CUDA graph of its own.
-    slots = max(len(sample.labels) for sample in samples) // 4 * 4 + 4
-    outlines = np.tile(np.array([0, 0, 32, 32, 0, 0, 0, 0], np.float32), (len(samples), slots, 1))
+    slots = _slots_for(max(len(sample.labels) for sample in samples))
+    outlines = np.tile(np.array(_PADDING_OUTLINE, np.float32), (len(samples), slots, 1))
     labels = np.full((len(samples), slots), PADDING)
     salience = np.zeros(labels.shape, np.float32)
     for row, sample in enumerate(samples):
         for slot, index in enumerate(np.argsort(np.less(sample.labels, 0), kind="stable")):
             outlines[row, slot], labels[row, slot] = sample.outlines[index], sample.labels[index]
             salience[row, slot] = sample.salience[index]
-    images = np.stack([sample.image for sample in samples])[:, None]
-    return tuple(map(torch.from_numpy, (images, outlines, labels, salience)))
+    return [np.stack([sample.image for sample in samples])[:, None], outlines, labels, salience]
 
 
-class DetectorBatches(Dataset[list[Batch]]):
+def _batches_in(block: Batch) -> Iterator[Batch]:
+    """Yields each step's batch, without the padding that only other steps need."""
+    for images, outlines, labels, salience, *rest in zip(*block, strict=True):
+        slots = _slots_for(int((labels != PADDING).sum(1).max()))
+        yield images, outlines[:, :slots], labels[:, :slots], salience[:, :slots], *rest
+
+
+class DetectorBatches(Dataset[Batch]):
     """Made in blocks of steps, since each scene gives several crops that are spread over them.
 
     Each place in a batch has its own seed, so any number of processes make the same pictures.
@@ -48,7 +60,7 @@ class DetectorBatches(Dataset[list[Batch]]):
         """Each source comes with its odds."""
         self._recipe, self._sources = recipe, [source for source, _ in sources]
         self._odds = np.array([odds for _, odds in sources]) / sum(odds for _, odds in sources)
-        sizes = recipe.batch, recipe.finishing_batch
+        sizes = recipe.batch // recipe.reuse, recipe.finishing_batch // recipe.reuse
         self._places = [team.places(size) for size in sizes[: 1 + (recipe.finishing_share > 0)]]
         self._augmentation = recipe.augmentation
         if recipe.augmentation.invert is None and recipe.simulation.sensor == "depth_camera":
@@ -73,18 +85,23 @@ class DetectorBatches(Dataset[list[Batch]]):
         rng.shuffle(extra)
         return samples[:count], extra[: count * recipe.close_ups]
 
-    def __getitem__(self, steps: range) -> list[Batch]:
+    def __getitem__(self, steps: range) -> Batch:
+        """Returns the batches of these steps in one tensor of each kind, with the step first.
+
+        Each tensor that a worker hands over holds a file open, so there must be few.
+        """
         finishing, count = steps.start >= self._recipe.steps, len(steps)
         seeds = ([self._recipe.seed, steps.start, place] for place in self._places[finishing])
         columns = [self._column(np.random.default_rng(seed), count, finishing) for seed in seeds]
-        batches = [_stacked([samples[step] for samples, _ in columns]) for step in range(count)]
-        for step in range(count if self._recipe.close_ups else 0):
-            chosen = (each for _, extra in columns for each in extra[step::count])
-            pictures, labels = zip(*chosen, strict=True)
-            batches[step] += torch.from_numpy(np.stack(pictures)[:, None]), torch.tensor(labels)
-        return batches
+        arrays = _stacked([samples[step] for step in range(count) for samples, _ in columns])
+        if self._recipe.close_ups:
+            chosen = [extra[step::count] for step in range(count) for _, extra in columns]
+            arrays += [
+                np.array([[each[part] for each in row] for row in chosen]) for part in (0, 1)
+            ]
+        return tuple(torch.from_numpy(each).unflatten(0, (count, -1)) for each in arrays)
 
-    def from_step(self, step: int, workers: int) -> Iterator[Batch]:
+    def _new_batches(self, step: int, workers: int) -> Iterator[Batch]:
         recipe = self._recipe
         per_scene = recipe.looks * recipe.crops
         least = _CLOSE_UP_BLOCK_STEPS if recipe.close_ups else _BLOCK_STEPS
@@ -98,4 +115,27 @@ class DetectorBatches(Dataset[list[Batch]]):
             self, None, sampler=blocks, num_workers=workers, worker_init_fn=work_alone
         )
         skipped = step - blocks[0].start if blocks else 0
-        return itertools.islice(itertools.chain.from_iterable(loader), skipped, None)
+        batches = itertools.chain.from_iterable(map(_batches_in, loader))
+        return itertools.islice(batches, skipped, None)
+
+    def from_step(self, first: int, workers: int, device: str = "cpu") -> Iterator[Batch]:
+        """Yields this process's share of each batch, from step `first` on.
+
+        A batch holds crops, outlines, labels and salience, and then any close-ups and their
+        labels. Each has one row for each crop.
+        """
+        recipe = self._recipe
+        if recipe.reuse == 1:
+            yield from self._new_batches(first, workers)
+            return
+        # A resumed run first makes again what the buffer held.
+        start = max(first - STEPS_KEPT + 1, recipe.steps if first >= recipe.steps else 0)
+        padding = 0, torch.tensor(_PADDING_OUTLINE, device=device), PADDING, 0, 0, 0
+        buffer = ReplayBuffer(padding, device)
+        for step, batch in enumerate(self._new_batches(start, workers), start):
+            if step == recipe.steps:
+                buffer = ReplayBuffer(padding, device)
+            buffer.add(step if step < recipe.steps else step - recipe.steps, batch)
+            if step >= first:
+                rng = np.random.default_rng([recipe.seed, step, team.rank()])
+                yield buffer.sample(rng, recipe.reuse * len(batch[0]))

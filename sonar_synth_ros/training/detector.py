@@ -124,12 +124,15 @@ class DetectorTask(Task):
         return _for_classes(state, old, new, has_objectness=False)
 
     def batches(self, first_step: int) -> Iterator[tuple[Any, ...]]:
-        numbered = enumerate(self.data.from_step(first_step, self._workers), first_step)
+        batches = self.data.from_step(first_step, self._workers, self.device)
+        numbered = enumerate(batches, first_step)
         return ((*batch, step >= self._recipe.steps) for step, batch in numbered)
 
     def learn(self, *batch: Any) -> dict[str, Tensor]:
         images, outlines, labels, salience, *extra, finishing = batch
-        extra = [_redisplayed(extra[0]), extra[1]] if extra else []
+        if extra:
+            close_ups, their_labels = (each.flatten(0, 1) for each in extra)
+            extra = [_redisplayed(close_ups[:, None]), their_labels]
         # Whole canvases are mostly blank, so normalisation keeps the crops' statistics.
         self.network.train(not finishing)
         images = images.to(torch.float32, memory_format=torch.channels_last)

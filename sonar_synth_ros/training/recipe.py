@@ -109,6 +109,9 @@ class DetectorRecipe(Recipe):
     """Pings made of each scene, each with its own noise and display."""
     crops: int = Field(4, ge=1, le=64)
     """Cut from each ping. More of either spares the simulator, which a GPU outruns."""
+    reuse: int = Field(1, ge=1, le=64)
+    """How many times each crop is learnt from, on average. Above 1, batches are drawn from a
+    replay buffer of recent crops."""
     style: str | None = None
     """Given to the simulated pings."""
     pings: int | None = Field(None, ge=1, le=20_000)
@@ -134,6 +137,8 @@ class DetectorRecipe(Recipe):
         for name, (low, high) in self.sizes.items():
             if not 0 <= low < high:
                 raise ValueError(f"the sizes of {name} must rise from 0 or more")
+        if self.batch % self.reuse or (self.finishing_share and self.finishing_batch % self.reuse):
+            raise ValueError("batch and finishing_batch must be multiples of reuse")
         if self.close_ups and self.preset not in ("fast", "accurate"):
             raise ValueError(f"preset {self.preset} takes no close_ups")
         return self

@@ -81,7 +81,7 @@ def test_the_processes_share_out_the_pictures_that_one_would_make(monkeypatch):
     for rank in (0, 1):
         share = first_batch(rank, 2)
         assert torch.equal(share[0], whole[0][rank::2])
-        assert torch.equal(share[4], whole[4].unflatten(0, (4, 2))[rank::2].flatten(0, 1))
+        assert torch.equal(share[4], whole[4][rank::2])
 
 
 def test_an_uneven_batch_is_named(tmp_path):
