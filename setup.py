@@ -3,9 +3,9 @@ from pathlib import Path
 from setuptools import find_packages, setup
 
 NAME = "sonar_synth_ros"
-# trimesh needs these for text that is not UTF-8, COLLADA, and meshes with colours.
-MESHES = ["trimesh>=4.6", "charset-normalizer", "pycollada", "scipy"]
-SIM = ["numba>=0.61", "pycocotools>=2.0.8", "pydantic>=2.7", "threadpoolctl", *MESHES]
+# trimesh needs these for text that is not UTF-8, and for COLLADA.
+MESHES = ["trimesh>=4.6", "charset-normalizer", "pycollada"]
+SIM = ["numba>=0.61", "pycocotools>=2.0.8", "threadpoolctl", *MESHES]
 TRAIN = [
     "matplotlib>=3.8",
     "onnx",
@@ -42,7 +42,7 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.10",
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
-    package_data={NAME: ["py.typed", "io/outputs/report.html"]},
+    package_data={NAME: ["py.typed", "outputs/report.html"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
@@ -50,13 +50,16 @@ setup(
     ],
     install_requires=[
         "backports.zstd; python_version < '3.14'",
+        "jinja2>=3",
         "lz4",
+        "mcap>=1.2",
         "numpy>=1.24",
         "onnxruntime>=1.18",
         "opencv-python-headless>=4.8",
         "pillow>=9.1",
         "rosbags>=0.11.9",
         "ruamel.yaml>=0.17",
+        "scipy>=1.13",
         "tqdm",
     ],
     extras_require={"sim": SIM, "train": SIM + TRAIN, "test": SIM + TRAIN + TEST},

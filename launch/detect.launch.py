@@ -3,7 +3,7 @@
 from launch import LaunchDescription
 
 from sonar_synth_ros.nodes.launching import describe_node
-from sonar_synth_ros.options import DetectorNodeOptions
+from sonar_synth_ros.settings.options import DetectorNodeOptions
 
 
 def generate_launch_description() -> LaunchDescription:

@@ -17,7 +17,7 @@ from launch_ros.substitutions import ExecutableInPackage
 from sonar_synth_ros.errors import SonarError
 from sonar_synth_ros.nodes.launching import NAMESPACE, configured_node, declare_arguments
 from sonar_synth_ros.nodes.loopback import loopback_settings
-from sonar_synth_ros.options import DetectorNodeOptions, PlayOptions
+from sonar_synth_ros.settings.options import DetectorNodeOptions, PlayOptions
 
 _PLAY_OPTIONS = [each for each in PlayOptions.declared() if each.name not in ("topic", "wait")]
 # Seconds: for the detector to start, and to answer the last ping.

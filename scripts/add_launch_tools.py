@@ -4,8 +4,6 @@ They are Apache-2.0, but come inside a wheel that is, as a whole, under NVIDIA's
 licence. So this runs only with SONAR_LAUNCH_TOOLS=1, and nothing of it is redistributed.
 """
 
-from __future__ import annotations
-
 import subprocess
 import sys
 import sysconfig

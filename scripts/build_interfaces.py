@@ -1,7 +1,5 @@
 """Generates the named message packages, which the embedded ROS 2 has no wheel for."""
 
-from __future__ import annotations
-
 import os
 import re
 import subprocess
@@ -10,7 +8,7 @@ import sysconfig
 import tempfile
 from pathlib import Path
 
-from sonar_synth_ros.io.definitions import DEFINITIONS
+from sonar_synth_ros.messages.definitions import DEFINITIONS
 
 PREFIX = Path(sys.prefix)
 _MANIFEST = """<package format="3">

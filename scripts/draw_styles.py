@@ -1,24 +1,18 @@
 """Draws docs/images/styles.jpg: a simulated ping in each shipped style, beside real frames."""
 
-from __future__ import annotations
-
 import argparse
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from sonar_synth_ros.io.pictures import list_pictures, read_picture
+from sonar_synth_ros.outputs.sheets import stacked, titled
 from sonar_synth_ros.sim import SimConfig, Simulator
 from sonar_synth_ros.sonar import scale_intensity
+from sonar_synth_ros.sonar.pictures import list_pictures, read_picture
 from sonar_synth_ros.style import Stylist
 
 _BINS, _BEAMS = 512, 256
-
-
-def _titled(title: str, image: np.ndarray) -> np.ndarray:
-    framed = cv2.copyMakeBorder(image, 26, 0, 0, 4, cv2.BORDER_CONSTANT)
-    return cv2.putText(framed, title, (4, 18), cv2.FONT_HERSHEY_SIMPLEX, 0.55, 255, 1, cv2.LINE_AA)
 
 
 def _cut_outs(folder: Path) -> np.ndarray:
@@ -44,7 +38,7 @@ def main() -> None:
         "style sea": Stylist("sea")(ping).image,
         "real oculus_crops": _cut_outs(args.data / "oculus_crops"),
     }
-    sheet = np.hstack([_titled(title, image) for title, image in panels.items()])
+    sheet = stacked([titled(title, image) for title, image in panels.items()], axis=1)
     path = Path(__file__).parents[1] / "docs/images/styles.jpg"
     cv2.imwrite(str(path), sheet, (cv2.IMWRITE_JPEG_QUALITY, 88))
 

@@ -4,8 +4,6 @@ The publisher restarts, changes its QoS, range and clock, bursts at 200 Hz, and 
 pings. Every ping shows one tyre, whose range tells which ping an answer came from.
 """
 
-from __future__ import annotations
-
 import argparse
 import copy
 import itertools
@@ -28,10 +26,12 @@ from sensor_msgs.msg import PointCloud2
 from vision_msgs.msg import Detection2DArray, Detection3DArray
 from visualization_msgs.msg import MarkerArray
 
-from sonar_synth_ros.io.decoder import stamp_of
-from sonar_synth_ros.io.definitions import PROJECTED
-from sonar_synth_ros.io.messages import header_message, projected_message, read_detections
-from sonar_synth_ros.io.typestore import serialize
+from sonar_synth_ros.messages.decode.decoder import stamp_of
+from sonar_synth_ros.messages.decode.detections import read_detections
+from sonar_synth_ros.messages.definitions import PROJECTED
+from sonar_synth_ros.messages.encode.fields import header_message
+from sonar_synth_ros.messages.encode.pings import projected_message
+from sonar_synth_ros.messages.typestore import serialize
 from sonar_synth_ros.nodes.messages import installed_class
 from sonar_synth_ros.sonar import Z_FORWARD, Ping, PolarGeometry
 

@@ -8,8 +8,6 @@ Weights repeat a short pattern, so that the archive is small. `expected.npz` hol
 itself computes from them.
 """
 
-from __future__ import annotations
-
 import importlib
 import os
 import shutil

@@ -11,25 +11,29 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .detect import Detector as Detector
-    from .detect import Result as Result
     from .errors import SonarError as SonarError
-    from .io.frames import read_frames as read_frames
+    from .pipeline import Pipeline as Pipeline
+    from .recordings.formats import read_frames as read_frames
     from .sim import SimConfig as SimConfig
     from .sim import Simulator as Simulator
     from .sonar import Detection as Detection
     from .sonar import Ping as Ping
+    from .sonar import Result as Result
     from .style import Stylist as Stylist
+    from .track import Track as Track
 
 _HOMES = {
     "Detection": "sonar",
     "Detector": "detect",
     "Ping": "sonar",
-    "Result": "detect",
+    "Pipeline": "pipeline",
+    "Result": "sonar",
     "SimConfig": "sim",
     "Simulator": "sim",
     "SonarError": "errors",
     "Stylist": "style",
-    "read_frames": "io.frames",
+    "Track": "track",
+    "read_frames": "recordings.formats",
 }
 __all__ = list(_HOMES)
 

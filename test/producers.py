@@ -13,7 +13,13 @@ import numpy as np
 from rosbags.interfaces import Nodetype
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
-from sonar_synth_ros.io.definitions import ARIS_INFO, CAMERA_INFO, DEFINITIONS, IMAGE, PROJECTED
+from sonar_synth_ros.messages.definitions import (
+    ARIS_INFO,
+    CAMERA_INFO,
+    DEFINITIONS,
+    IMAGE,
+    PROJECTED,
+)
 
 RANGE, BEARING = 4.0, math.radians(20)
 NEAR, FAR, BINS, BEAMS, HALF = 0.5, 6.5, 400, 256, math.radians(45)

@@ -1,14 +1,12 @@
 """Prints the accuracy tables of docs/results.md, and trains the models that they need."""
 
-from __future__ import annotations
-
 import argparse
 from pathlib import Path
 
 import adapted
 import shipped
 
-from sonar_synth_ros.entry import guarded
+from sonar_synth_ros.errors import guarded
 
 _ADAPTED = {"label-free": adapted.label_free, "labels": adapted.all_labels, "curve": adapted.curve}
 

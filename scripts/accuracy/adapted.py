@@ -1,7 +1,5 @@
 """Models that `adapt` makes from each set's `train` frames, scored on its `val`."""
 
-from __future__ import annotations
-
 import shutil
 import subprocess
 import sys
@@ -14,10 +12,10 @@ import trimesh
 from matplotlib.figure import Figure
 from measures import CYLINDERS, DEBRIS, mean_cell, renamed
 
+from sonar_synth_ros.datasets.labelled import read_labelled
 from sonar_synth_ros.detect import Model
 from sonar_synth_ros.detect.model import CARD
-from sonar_synth_ros.io.labelled import read_labelled
-from sonar_synth_ros.resources import shipped
+from sonar_synth_ros.system.shipped import shipped
 
 # The tank's classes that have a built-in shape.
 _TANK_SHAPES = "tyre", "chain", "propeller", "valve", "bottle", "can", "drink-carton=box"

@@ -1,7 +1,5 @@
 """The real sets as they are scored, and the simulated checks."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,17 +8,17 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from sonar_synth_ros.detect import Detector, Model, Result
+from sonar_synth_ros.datasets.labelled import class_name, read_labelled
+from sonar_synth_ros.detect import Detector, Model
 from sonar_synth_ros.evaluation.metrics import interval
 from sonar_synth_ros.evaluation.scenes import read_scenes
 from sonar_synth_ros.evaluation.scoring import Outcome, class_scores, matches
-from sonar_synth_ros.io.labelled import class_name, read_labelled
-from sonar_synth_ros.options import DetectOptions, GeometryOptions
-from sonar_synth_ros.parallel import cores
+from sonar_synth_ros.settings.options import DetectOptions, GeometryOptions
 from sonar_synth_ros.sim import SimConfig, SimulatedPing, Simulator
 from sonar_synth_ros.sim.batch import Stream, simulated_pings
-from sonar_synth_ros.sonar import Annotation, PingBuilder
+from sonar_synth_ros.sonar import Annotation, PingBuilder, Result
 from sonar_synth_ros.sonar.annotation import box_iou, grouped
+from sonar_synth_ros.system.parallel import cores
 
 THRESHOLD = DetectOptions.min_score
 CYLINDERS = dict.fromkeys(("bottle", "can", "shampoo-bottle", "standing-bottle"), "cylinder")

@@ -1,7 +1,5 @@
 """The shipped models, as they are."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,11 +8,11 @@ import measures
 import numpy as np
 from measures import THRESHOLD, Scored, any_class, by_class, mean_cell
 
+from sonar_synth_ros.datasets.labelled import read_labelled
 from sonar_synth_ros.detect import Detector
 from sonar_synth_ros.evaluation.scoring import Outcome, class_scores, right_names
-from sonar_synth_ros.io.labelled import read_labelled
-from sonar_synth_ros.io.pictures import read_picture
 from sonar_synth_ros.sonar import OBJECT, FanGeometry, Ping, PingBuilder, PolarGeometry, to_polar
+from sonar_synth_ros.sonar.pictures import read_picture
 
 MODELS = "fast", "accurate"
 _NOT_IN_HARBOURS = {"person", "plane", "chain"}

@@ -1,7 +1,5 @@
 """Trains what a table of docs/style-results.md needs, and prints the table."""
 
-from __future__ import annotations
-
 import argparse
 import sys
 from pathlib import Path
@@ -9,10 +7,10 @@ from pathlib import Path
 import tables
 from plan import Job, Plan, Study, train_missing
 
-from sonar_synth_ros.entry import guarded
+from sonar_synth_ros.errors import guarded
 from sonar_synth_ros.networks.devices import choose_device
-from sonar_synth_ros.parallel import cores
-from sonar_synth_ros.resources import shipped
+from sonar_synth_ros.system.parallel import cores
+from sonar_synth_ros.system.shipped import shipped
 
 
 def _jobs(plan: Plan, table: str) -> list[Job]:

@@ -9,19 +9,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from segmenter import SegmenterRecipe, train_segmenter
+
 from sonar_synth_ros.detect.model import CARD as DETECTOR_CARD
 from sonar_synth_ros.networks.cards import WEIGHTS
-from sonar_synth_ros.settings import Settings
+from sonar_synth_ros.settings.base import Settings
 from sonar_synth_ros.sim import SimConfig
 from sonar_synth_ros.sim.batch import work_alone
 from sonar_synth_ros.style.model import CARD as STYLE_CARD
-from sonar_synth_ros.training.detector import train_detector
+from sonar_synth_ros.training.detector.recipe import DetectorRecipe, Labelled
+from sonar_synth_ros.training.detector.trainer import train_detector
 from sonar_synth_ros.training.loop import Machine
-from sonar_synth_ros.training.recipe import DetectorRecipe, Labelled, Recipe
-from sonar_synth_ros.training.refiner import train_refiner
-from sonar_synth_ros.training.segmenter import train_segmenter
-from sonar_synth_ros.training.style_recipes import RefinerRecipe, SegmenterRecipe, StyleBankRecipe
-from sonar_synth_ros.training.stylebank import train_stylebank
+from sonar_synth_ros.training.recipe import Recipe
+from sonar_synth_ros.training.style.recipes import RefinerRecipe, StyleBankRecipe
+from sonar_synth_ros.training.style.refiner import train_refiner
+from sonar_synth_ros.training.style.stylebank import train_stylebank
 
 REFINERS = {
     "SimGAN": "simgan",
@@ -31,6 +33,7 @@ REFINERS = {
 }
 
 
+@dataclass(frozen=True)
 class Study(Settings):
     frames: str
     """Holds `train` and `val`, with boxes and masks."""

@@ -1,29 +1,27 @@
 """Scores the study's models on real frames, as rows of a table."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from distance import PatchFeatures, kernel_distance
+from fidelity import Fidelity
 from plan import Plan
+from segmentation import pixel_counts, pooled_iou
+from unet import UNet
 
+from sonar_synth_ros.datasets.labelled import read_labelled
 from sonar_synth_ros.detect import Detector
-from sonar_synth_ros.evaluation.distance import PatchFeatures, kernel_distance
-from sonar_synth_ros.evaluation.fidelity import Fidelity
 from sonar_synth_ros.evaluation.metrics import resampled_counts
 from sonar_synth_ros.evaluation.report import plot_curves
 from sonar_synth_ros.evaluation.scenes import read_scenes
 from sonar_synth_ros.evaluation.scoring import LOWEST_SCORE, Outcome, class_scores, matches
-from sonar_synth_ros.evaluation.segmentation import pixel_counts, pooled_iou
-from sonar_synth_ros.io.labelled import read_labelled
-from sonar_synth_ros.io.pictures import read_picture
 from sonar_synth_ros.networks.devices import choose_device
 from sonar_synth_ros.networks.weights import load_weights
 from sonar_synth_ros.sim import Simulator
 from sonar_synth_ros.sim.batch import Stream, simulated_pings
 from sonar_synth_ros.sonar import Ping, PingBuilder
+from sonar_synth_ros.sonar.pictures import read_picture
 from sonar_synth_ros.style import Stylist
-from sonar_synth_ros.style.segmenter import UNet
 
 Rows = Iterator[Sequence[str]]
 

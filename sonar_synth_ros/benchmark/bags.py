@@ -1,7 +1,5 @@
 """Reading and writing bags, beside `rosbags` used as its manual shows."""
 
-from __future__ import annotations
-
 import shutil
 from collections.abc import Iterator
 from functools import partial
@@ -12,12 +10,12 @@ from rosbags import rosbag1, rosbag2
 from rosbags.highlevel import AnyReader
 from rosbags.typesys import Stores, get_typestore
 
-from ..io.definitions import PROJECTED
-from ..io.typestore import our_types
+from ..messages.definitions import PROJECTED
+from ..messages.typestore import our_types
+from ..recordings.formats import read_frames
 from ..sonar import Z_FORWARD
 from . import samples
 from .bench import Bench
-from .decoding import compare_reading, pings_in
 from .table import Size
 
 
@@ -76,8 +74,14 @@ def _compare(bench: Bench, size: Size, storage: str) -> None:
             turn=0.1,
         )
     _plain_writing(path, size, count, storage)
-    readers = partial(pings_in, path), partial(_plain_reading, path)
-    compare_reading(bench, f"read a bag, {storage}", size, *readers, count)
+    bench.compare(
+        f"read a bag, {storage}",
+        size,
+        lambda: sum(1 for _ in read_frames(path)),
+        {"rosbags": lambda: sum(1 for _ in _plain_reading(path))},
+        each=count,
+        turn=0.04,
+    )
 
 
 def run(bench: Bench) -> None:

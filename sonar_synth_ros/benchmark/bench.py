@@ -1,7 +1,5 @@
 """One run of the benchmark: its settings, its clock and its table."""
 
-from __future__ import annotations
-
 import statistics
 import subprocess
 import sys
@@ -74,19 +72,12 @@ class Bench:
         baselines: Mapping[str, Job],
         *,
         each: int = 1,
-        floor: Job | None = None,
-        known: Mapping[str, float] | None = None,
         turn: float = 0.25,
     ) -> dict[str, float]:
-        """Through Python. One call does `each` frames. Returns the baselines' milliseconds.
-
-        `known` holds those of baselines that were timed apart.
-        """
-        jobs = {"ours": ours, **baselines, **({"floor": floor} if floor else {})}
-        times = {name: value / each for name, value in self.milliseconds(jobs, turn).items()}
-        took, least = times.pop("ours"), times.pop("floor", None)
-        times |= known or {}
-        self.table.add(Row(feature, "Python", size, took, times, floor_ms=least))
+        """Times jobs in Python that each do `each` frames. Returns the baselines' milliseconds."""
+        took = self.milliseconds({"ours": ours, **baselines}, turn)
+        times = {name: took[name] / each for name in baselines}
+        self.table.add(Row(feature, "Python", size, took["ours"] / each, times))
         return times
 
     def usual_length(self, size: Size) -> int:

@@ -1,10 +1,8 @@
 """Detection, beside YOLO11n and torchvision's Faster R-CNN."""
 
-from __future__ import annotations
-
 from functools import partial
 
-from ..detect import Detector
+from ..pipeline import Pipeline
 from . import live, peers, samples
 from .bench import Bench, Job
 from .table import Size
@@ -14,10 +12,8 @@ _STOCK_SIZE = Size(1024, 512)
 
 
 def _at(bench: Bench, size: Size) -> dict[str, float]:
-    detector, pings = (
-        Detector(model=bench.model, device="cpu", **samples.GEOMETRY),
-        samples.pings(size),
-    )
+    pipeline = Pipeline(model=bench.model, device="cpu", **samples.GEOMETRY)
+    pings = samples.pings(size)
     image = next(pings).image
     others: dict[str, Job] = {}
     if bench.yolo:
@@ -26,8 +22,11 @@ def _at(bench: Bench, size: Size) -> dict[str, float]:
         others["stock ResNet-50 FPN"] = peers.stock_faster_rcnn(image)
     elif not others:
         others["stock MobileNet FPN"] = peers.smallest_faster_rcnn(image)
-    times = bench.compare("detect and mask", size, lambda: detector(next(pings).image).mask, others)
+    times = bench.compare(
+        "detect and mask", size, lambda: pipeline.detector(next(pings).image).mask, others
+    )
     fastest = dict([min(times.items(), key=lambda pair: pair[1])])
+    bench.compare("the same, with tracks", size, lambda: pipeline(next(pings).image).mask, {})
 
     def words(count: int, flag: str) -> list[object]:
         if not (bag := bench.folder / f"{size}-{count}").exists():

@@ -1,7 +1,5 @@
 """Detection and the paper-size style networks on CUDA, from host array to host array."""
 
-from __future__ import annotations
-
 from functools import partial
 
 from ..detect import Detector

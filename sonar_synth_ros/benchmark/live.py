@@ -1,7 +1,5 @@
 """The nodes, timed through DDS by a probe in a process of its own. They need ROS 2."""
 
-from __future__ import annotations
-
 import json
 import os
 import statistics
@@ -11,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..resources import shipped
+from ..system.shipped import shipped
 from . import samples
 from .bench import Bench, run_python
 from .table import Row, Size

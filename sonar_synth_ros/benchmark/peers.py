@@ -1,7 +1,5 @@
 """Other networks to be timed against. They have random weights, which cost the same to run."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +8,10 @@ import torch
 from torchvision.models import detection
 
 from ..networks.devices import onnx_session
-from ..parallel import cores
 from ..style import StyleModel
 from ..style.runtime import through
 from ..style.weights import load_network
+from ..system.parallel import cores
 from .bench import Job
 
 
@@ -51,20 +49,6 @@ def smallest_faster_rcnn(image: np.ndarray) -> Job:
     """torchvision's fastest, which shrinks the picture to 320 pixels."""
     network = _stock(detection.fasterrcnn_mobilenet_v3_large_320_fpn, None)
     return _detecting(network, image, "cpu")
-
-
-def stock_training_step(batch: int, shape: tuple[int, int]) -> Job:
-    network = _stock(detection.fasterrcnn_mobilenet_v3_large_320_fpn, shape).train()
-    optimiser = torch.optim.SGD(network.parameters(), 1e-5)
-    images = list(torch.rand(batch, 3, *shape))
-    truth = {"boxes": torch.tensor([[20.0, 30, 70, 90]]), "labels": torch.tensor([1])}
-
-    def step() -> None:
-        optimiser.zero_grad()
-        torch.stack(list(network(images, [truth] * batch).values())).sum().backward()
-        optimiser.step()
-
-    return step
 
 
 def style_in_torch(model: StyleModel, image: np.ndarray, device: str) -> Job:

@@ -1,7 +1,5 @@
 """Scoring, beside pycocotools."""
 
-from __future__ import annotations
-
 import contextlib
 import io
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """The simulator, beside casting rays into the same scenes with Embree."""
 
-from __future__ import annotations
-
 import importlib.util
 import itertools
 import math
@@ -9,7 +7,7 @@ import math
 import numpy as np
 
 from ..sim import SimConfig, Simulator
-from ..sim.mesh import Mesh
+from ..sim.shapes.mesh import Mesh
 from . import live
 from .bench import Bench, Job
 from .table import Size

@@ -1,7 +1,5 @@
 """From a cold process to its first answer, beside a stated limit."""
 
-from __future__ import annotations
-
 from functools import partial
 
 from . import live, samples
@@ -18,7 +16,7 @@ Detector(model=sys.argv[2])(numpy.load(sys.argv[1])[0])
 
 def run(bench: Bench) -> None:
     array = samples.write_array(bench.folder / "a.npy", USUAL_SIZE)
-    picture = samples.write_pictures(bench.folder / "png", USUAL_SIZE, 1, ".png") / "0.png"
+    picture = samples.write_pictures(bench.folder / "png", USUAL_SIZE, 1) / "0.png"
     times = bench.milliseconds(
         {
             "help": partial(run_command, "--help"),

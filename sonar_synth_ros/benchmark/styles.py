@@ -1,10 +1,8 @@
 """Each shipped style, beside its own network in plain torch."""
 
-from __future__ import annotations
-
-from ..networks.cards import shipped_folders
 from ..style import StyleModel, Stylist
 from ..style.model import CARD
+from ..system.shipped import shipped_folders
 from . import live, peers, samples
 from .bench import Bench
 from .table import Size

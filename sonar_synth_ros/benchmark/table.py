@@ -1,7 +1,5 @@
 """The benchmark's results, and what they say of its two rules."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, field

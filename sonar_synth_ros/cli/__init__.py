@@ -1,12 +1,10 @@
 """The `sonar-synth` command. A verb's module is imported only when it runs."""
 
-from __future__ import annotations
-
 import importlib
 from collections.abc import Sequence
 
-from ..entry import guarded
-from ..parallel import keep_freed_memory
+from ..errors import guarded
+from ..system.parallel import keep_freed_memory
 from .parser import build_parser
 
 

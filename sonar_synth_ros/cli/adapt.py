@@ -1,7 +1,5 @@
 """`sonar-synth adapt`."""
 
-from __future__ import annotations
-
 import shlex
 from argparse import Namespace
 from functools import partial
@@ -9,9 +7,9 @@ from functools import partial
 from ..detect import Model
 from ..errors import SonarError
 from ..networks.devices import choose_device
-from ..options import GeometryOptions
+from ..settings.options import GeometryOptions
 from ..sonar import OBJECT
-from ..training import team
+from ..training import distributed as distributed
 from ..training.adapt.recipe import AdaptRecipe
 from ..training.adapt.rounds import Adaptation
 from ..training.loop import Machine
@@ -57,15 +55,15 @@ def _adapt(adaptation: Adaptation, device: str, workers: int | None, save_second
 
 def run(args: Namespace) -> None:
     recipe, device = _recipe(args), choose_device(args.device or "auto")
-    with team.joined(device):
+    with distributed.process_group(device):
         adaptation = Adaptation(recipe, args.out)
-        team.agree(len(adaptation.classes), "the classes")
-        if team.leads():
+        distributed.agree(len(adaptation.classes), "the classes")
+        if distributed.is_main_process():
             print(f"look at {adaptation.preview()}: the objects should look like yours", flush=True)
         if args.preview:
             return
         job = partial(_adapt, adaptation, device, args.workers, args.save_seconds)
         if device == "cpu" and args.workers is None:
-            team.run_on_every_core(job, (recipe.batch, recipe.finishing_batch))
+            distributed.run_on_every_core(job, (recipe.batch, recipe.finishing_batch))
         else:
             job()

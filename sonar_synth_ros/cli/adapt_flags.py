@@ -1,7 +1,5 @@
 """The flags of `sonar-synth adapt`."""
 
-from __future__ import annotations
-
 import argparse
 
 from .flags import add_label_flags, add_topic

@@ -1,7 +1,5 @@
 """`sonar-synth bench`."""
 
-from __future__ import annotations
-
 import importlib
 import os
 import tempfile
@@ -13,8 +11,8 @@ from ..benchmark.bench import Bench
 from ..benchmark.table import Size, Table
 from ..detect import Model
 from ..networks.devices import choose_device, cuda_present
-from ..options import DetectOptions
-from ..parallel import cores
+from ..settings.options import DetectOptions
+from ..system.parallel import cores
 from .bench_flags import SECTIONS
 
 

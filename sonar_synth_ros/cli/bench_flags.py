@@ -1,14 +1,12 @@
 """The flags of `sonar-synth bench`."""
 
-from __future__ import annotations
-
 import argparse
 from pathlib import Path
 
-from ..options import DetectOptions
+from ..settings.options import DetectOptions
 from .flags import add_options, at_least
 
-# Modules of the package `benchmark`. Training is late, since it tunes its process for one core.
+# Modules of the package `benchmark`.
 SECTIONS = (
     "startup", "decoding", "bags", "imaging", "detection", "live", "report", "styles",
     "simulation", "scoring", "training", "gpu",

@@ -1,24 +1,20 @@
 """`sonar-synth demo`: the simulator into the detector, without ROS."""
 
-from __future__ import annotations
-
 import itertools
 from argparse import Namespace
 
-from ..detect import Detector
-from ..io.overlay import draw_overlay, write_animation
-from ..io.records import describe
-from ..options import DEMO_SEED, SimulatorNodeOptions, TrackOptions
+from ..outputs.overlay import draw_overlay, write_animation
+from ..outputs.records import describe
+from ..pipeline import Pipeline
+from ..settings.options import DEMO_SEED, SimulatorNodeOptions
 from ..sim.survey import survey
-from ..track import Tracker, Viewpoint
 
 
 def run(args: Namespace) -> None:
-    detector, options = Detector(model=args.model), SimulatorNodeOptions(seed=DEMO_SEED)
-    tracker, overlays = Tracker(TrackOptions()), []
-    for index, frame in enumerate(itertools.islice(survey(options), args.pings)):
-        result = detector(frame.ping)
-        ids = tracker(frame.ping, result.detections, Viewpoint(), result.faint).ids
+    pipeline, options = Pipeline(model=args.model), SimulatorNodeOptions(seed=DEMO_SEED)
+    overlays = []
+    for index, simulated in enumerate(itertools.islice(survey(options), args.pings)):
+        result = pipeline(simulated.ping)
         print(f"ping {index}: {describe(result.detections)}")
-        overlays.append(draw_overlay(frame.ping, result.detections, ids))
+        overlays.append(draw_overlay(result))
     print(f"wrote {write_animation(args.out, overlays, options.rate)}")

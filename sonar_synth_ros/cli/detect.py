@@ -1,37 +1,31 @@
 """`sonar-synth detect`."""
 
-from __future__ import annotations
-
 import sys
 from argparse import Namespace
 from contextlib import ExitStack
 
 from tqdm import tqdm
 
-from ..detect import Detector, Result
 from ..errors import SonarError
-from ..io.files import check_new_folder, check_unused
-from ..io.frames import Frame, Recording, open_recording
-from ..io.outputs import Finding, Sink, all_outputs, jsonl_output
-from ..io.outputs.folder import OUTPUT_NAMES, OWN_JSONL
-from ..io.records import describe
-from ..options import TrackOptions
+from ..outputs.folder import OUTPUT_NAMES, OWN_JSONL, all_outputs
+from ..outputs.records import describe
+from ..outputs.tables import jsonl_output
+from ..pipeline import Pipeline
+from ..recordings.formats import open_recording
+from ..recordings.recording import Recording
+from ..settings.options import TrackOptions
+from ..sonar import Result
+from ..sonar.geometry import unknown_positions
+from ..sonar.result import Sink
+from ..system.writing import check_new_folder, check_unused
 from ..track import Tracker
 from .flags import given
-from .inspect import unknown_positions
 
 _MAX_ERRORS = 20
 
 
 def _say(text: str) -> None:
     tqdm.write(f"sonar-synth: {text}", sys.stderr)
-
-
-def _find(tracker: Tracker, index: int, frame: Frame, result: Result | None) -> Finding:
-    if result is None:
-        return Finding(index, frame)
-    tracked = tracker(result.ping, result.detections, frame.viewpoint, result.faint)
-    return Finding(index, frame, result.detections, lambda: result.mask, tracked)
 
 
 def _name_in_out(args: Namespace) -> str | None:
@@ -75,8 +69,8 @@ class _Console:
         self._advised: set[str] = set()
         self._good = self._detections = self.failures = 0
 
-    def __call__(self, found: Finding) -> None:
-        frame, is_file = found.frame, isinstance(found.frame.name, str)
+    def __call__(self, result: Result) -> None:
+        frame, is_file = result.frame, isinstance(result.frame.name, str)
         name = frame.name if is_file else f"frame {frame.name}"
         if frame.ping is None:
             self.failures += 1
@@ -86,9 +80,9 @@ class _Console:
         if (advice := unknown_positions(frame.ping.geometry)) and advice not in self._advised:
             self._advised.add(advice)
             _say(f"warning: {advice}")
-        self._good, self._detections = self._good + 1, self._detections + len(found.detections)
+        self._good, self._detections = self._good + 1, self._detections + len(result.detections)
         if is_file or not self._written:
-            tqdm.write(f"{name}: {describe(found.detections)}", self._stream)
+            tqdm.write(f"{name}: {describe(result.detections)}", self._stream)
 
     def sum_up(self) -> None:
         if self.failures > _MAX_ERRORS:
@@ -102,17 +96,14 @@ def run(args: Namespace) -> int:
     options = TrackOptions(**given(args, TrackOptions))
     _check_outputs(args)
     recording = open_recording(args.input, options, args.topic)
-    detector, tracker, console = Detector(options), Tracker(options), _Console(args)
+    pipeline, console = Pipeline(options), _Console(args)
     if recording.other_topics:
         _say(f"reading {recording.topic}; skipping {', '.join(recording.other_topics)}")
     with ExitStack() as stack:
-        sinks: list[Sink] = [console, *_open_sinks(args, stack, recording, tracker)]
-        served = detector.in_each(recording.frames, lambda frame: frame.ping)
-        for index, pair in enumerate(
-            tqdm(served, total=recording.count, unit="frame", disable=None)
-        ):
-            found = _find(tracker, index, *pair)
+        sinks: list[Sink] = [console, *_open_sinks(args, stack, recording, pipeline.tracker)]
+        results = pipeline.run(recording.frames)
+        for result in tqdm(results, total=recording.count, unit="frame", disable=None):
             for sink in sinks:
-                sink(found)
+                sink(result)
     console.sum_up()
     return int(console.failures > 0)

@@ -1,7 +1,5 @@
 """`sonar-synth evaluate`."""
 
-from __future__ import annotations
-
 import json
 from argparse import Namespace
 from dataclasses import replace
@@ -10,16 +8,18 @@ from typing import Any
 
 from tqdm import tqdm
 
-from ..detect import Detector, Model
+from ..datasets.labelled import class_name
+from ..datasets.scored_frames import open_scored_frames
+from ..detect import Model
 from ..errors import SonarError
 from ..evaluation import report
 from ..evaluation.scenes import read_scenes
 from ..evaluation.scoring import WALL, Outcome, class_scores, right_names, stray_boxes
-from ..io.files import check_new_folder, new_folder
-from ..io.labelled import class_name
-from ..io.scored_frames import open_scored_frames
-from ..options import DetectOptions
-from ..sonar import OBJECT, Ping
+from ..outputs.records import text_table
+from ..pipeline import Pipeline
+from ..settings.options import DetectOptions, TrackOptions
+from ..sonar import OBJECT, Frame, Ping
+from ..system.writing import check_new_folder, new_folder
 from .flags import given
 
 
@@ -59,35 +59,35 @@ def _table(scores: dict[str, dict[str, Any]]) -> str:
     rows += [
         [name, str(row["objects"]), *(cell(row, k) for k in keys)] for name, row in scores.items()
     ]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return "\n".join(text_table(rows))
 
 
 def run(args: Namespace) -> None:
     flags = given(args, DetectOptions)
     flags.pop("classes", None)  # Here they are the ones to score.
-    options = DetectOptions(**flags)
+    options = TrackOptions(**flags)
     if args.out:
         check_new_folder(args.out)
-    detector = Detector(options)
+    pipeline = Pipeline(options)
+    model = pipeline.detector.model
     frames = open_scored_frames(
         args.data, options, args.topic, args.format or "auto", dict(args.map or ())
     )
     present = {each.label for truth in frames.truths for each in truth}
     counted = _labels_that_count(args, present) if args.any_class else present
-    names = [OBJECT] if args.any_class else _classes(args, detector.model, present)
+    names = [OBJECT] if args.any_class else _classes(args, model, present)
     scenes = read_scenes(args.scenes, list(map(Path, frames.names))) if args.scenes else None
 
-    truths = enumerate(tqdm(frames.truths, unit="frame", disable=None))
-    pairs = ((frames.ping(index), truth) for index, truth in truths)
+    results = pipeline.run(
+        Frame(frames.ping(index), name=name) for index, name in enumerate(frames.names)
+    )
     outcomes, reported = [], []
-    for (_, truth), result in detector.in_each(pairs, lambda pair: pair[0]):
-        assert result
+    for truth, result in zip(tqdm(frames.truths, unit="frame", disable=None), results, strict=True):
         reported.append(Outcome(result.detections, truth))
         if args.any_class:
             truth = [replace(each, label=OBJECT) for each in truth if each.label in counted]
         outcomes.append(Outcome.by_class(result, truth, names))
-    by_class = detector.model.scores_by_class(options.min_scores)
+    by_class = model.scores_by_class(options.min_scores)
     lowest = {class_name(name): by_class.get(name, options.min_score) for name in names}
     scores = {name: class_scores(outcomes, name, score, scenes) for name, score in lowest.items()}
     at = ", ".join([str(options.min_score), *(f"{n} {score}" for n, score in by_class.items())])

@@ -1,11 +1,9 @@
 """The flags of `sonar-synth evaluate`."""
 
-from __future__ import annotations
-
 import argparse
 from pathlib import Path
 
-from ..options import DetectOptions, GeometryOptions
+from ..settings.options import DetectOptions, GeometryOptions
 from .flags import add_label_flags, add_options, add_out, add_topic
 
 

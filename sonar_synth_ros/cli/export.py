@@ -1,7 +1,5 @@
 """`sonar-synth export`."""
 
-from __future__ import annotations
-
 from argparse import Namespace
 from pathlib import Path
 
@@ -10,10 +8,10 @@ import numpy as np
 from ..detect import Model
 from ..detect.export import export_checked
 from ..errors import SonarError
-from ..io.files import staged
-from ..options import DetectOptions
+from ..settings.options import DetectOptions
 from ..sim import SimConfig, Simulator
 from ..sonar import Ping
+from ..system.writing import staged
 
 
 def _pings() -> dict[str, Ping]:

@@ -1,13 +1,13 @@
 """Flags that several verbs share."""
 
-from __future__ import annotations
-
 import argparse
 from collections.abc import Callable, Collection
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
-from ..options import LABEL_FORMATS, Options, words_in
+from ..settings.base import Settings
+from ..settings.lists import words_in
+from ..settings.options import LabelFormat
 
 BAG_OPTIONS = "rate", "speed", "frame_id", "origin", "storage", "message"
 
@@ -37,7 +37,7 @@ class _Names(argparse.Action):
 
 
 def add_options(
-    parser: argparse._ActionsContainer, options: type[Options], only: Collection[str] = ()
+    parser: argparse._ActionsContainer, options: type[Settings], only: Collection[str] = ()
 ) -> None:
     """One flag for each option; the two ends of the range share `--range`."""
     for option in options.declared():
@@ -54,7 +54,7 @@ def add_options(
             parser.add_argument(flag, type=option.kind, choices=option.choices or None, help=text)
 
 
-def given(args: argparse.Namespace, options: type[Options]) -> dict[str, Any]:
+def given(args: argparse.Namespace, options: type[Settings]) -> dict[str, Any]:
     """The options that were set by a flag."""
     values = dict(vars(args))
     values["range_min"], values["range_max"] = values.get("range") or (None, None)
@@ -69,7 +69,7 @@ def add_topic(parser: argparse.ArgumentParser) -> None:
 
 def add_label_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--format", choices=("auto", *LABEL_FORMATS), help="the labels' format (default: auto)"
+        "--format", choices=get_args(LabelFormat), help="the labels' format (default: auto)"
     )
     parser.add_argument(
         "--map",

@@ -1,31 +1,17 @@
 """`sonar-synth inspect`."""
 
-from __future__ import annotations
-
 from argparse import Namespace
 from pathlib import Path
 
 from ..errors import SonarError
-from ..io.files import check_unused, free_name, staged
-from ..io.frames import open_recording
-from ..io.inspection import describe_bag, describe_frames
-from ..io.orientation import draw_orientation
-from ..io.pictures import write_png
-from ..options import TrackOptions
-from ..sonar import Geometry
-from ..sonar.geometry import UNKNOWN_LAYOUT, missing_settings
+from ..outputs.inspection import describe_bag, describe_frames
+from ..outputs.orientation import draw_orientation
+from ..recordings.formats import open_recording
+from ..settings.options import TrackOptions
+from ..sonar.geometry import unknown_positions
+from ..sonar.pictures import write_png
+from ..system.writing import check_unused, free_name, staged
 from .flags import given
-
-_FLAGS = {"fov": "--fov", "range_min": "--range"}
-
-
-def unknown_positions(geometry: Geometry) -> str | None:
-    """Returns a message that names the flags needed for positions, or None if none is missing."""
-    missing = missing_settings(geometry)
-    if missing == ["layout"]:
-        return f"positions are unknown: {UNKNOWN_LAYOUT}"
-    flags = " and ".join(_FLAGS[each] for each in missing if each in _FLAGS)
-    return f"positions are unknown: give {flags}" if missing else None
 
 
 def run(args: Namespace) -> None:

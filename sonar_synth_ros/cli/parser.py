@@ -1,14 +1,11 @@
 """The verbs and their flags."""
 
-from __future__ import annotations
-
 import argparse
 import re
 from pathlib import Path
 from typing import Any
 
-from ..names import unknown_name
-from ..options import (
+from ..settings.options import (
     DetectOptions,
     GeometryOptions,
     PlayOptions,
@@ -16,6 +13,7 @@ from ..options import (
     StyleOptions,
     TrackOptions,
 )
+from ..system.names import unknown_name
 from .adapt_flags import add_adapt_flags
 from .bench_flags import add_bench_flags
 from .evaluate_flags import add_evaluate_flags

@@ -1,19 +1,17 @@
 """`sonar-synth play`."""
 
-from __future__ import annotations
-
 import logging
 import os
 from argparse import Namespace
 
 from ..errors import SonarError
-from ..io.playlist import Playlist
 from ..nodes.loopback import loopback_settings
 from ..nodes.messages import installed_class
 from ..nodes.player import PlayerNode
 from ..nodes.running import spin
-from ..options import PlayOptions
-from ..presets import preset_topic
+from ..recordings.playlist import Playlist
+from ..settings.options import PlayOptions
+from ..settings.presets import preset_topic
 from .flags import given
 
 _log = logging.getLogger(__name__)

@@ -1,7 +1,5 @@
 """`sonar-synth simulate`."""
 
-from __future__ import annotations
-
 import math
 from argparse import Namespace
 from collections.abc import Iterator
@@ -13,18 +11,18 @@ import cv2
 import numpy as np
 from tqdm import tqdm
 
+from ..datasets.coco import ANNOTATIONS_FILE, Record, annotation_record, write_coco
 from ..errors import SonarError
-from ..io.coco import ANNOTATIONS_FILE, Record, annotation_record, write_coco
-from ..io.files import new_folder
-from ..io.pictures import write_png
-from ..options import SimulatorNodeOptions
-from ..parallel import cores
+from ..settings.options import SimulatorNodeOptions
 from ..sim import SimConfig, SimulatedPing, Simulator
 from ..sim.batch import Stream, simulated_pings
 from ..sim.simulator import warn_of_unseen
 from ..sonar import Annotation, PolarGeometry, draw_fan
+from ..sonar.pictures import write_png
 from ..style import Stylist
 from ..style.model import style_shape
+from ..system.parallel import cores
+from ..system.writing import new_folder
 from .flags import BAG_OPTIONS, given
 
 
@@ -110,7 +108,7 @@ def run(args: Namespace) -> int | None:
         args.out / ANNOTATIONS_FILE,
         simulator.classes,
         frames,
-        info | {"config": config.model_dump()},
+        info | {"config": config.as_json()},
     )
     clear = {each["label"] for _, records in frames for each in records if not each["iscrowd"]}
     warn_of_unseen(simulator.classes, clear)

@@ -1,18 +1,16 @@
 """`sonar-synth simulate --bag`."""
 
-from __future__ import annotations
-
 from argparse import Namespace
 
 from tqdm import trange
 
 from ..errors import SonarError
-from ..io.bags import new_bag
-from ..io.files import check_new_folder
-from ..options import SimulatorNodeOptions
+from ..recordings.bags import new_bag
+from ..settings.options import SimulatorNodeOptions
+from ..sim.shapes.targets import label_of
 from ..sim.simulator import warn_of_unseen
-from ..sim.targets import label_of
-from ..survey import Survey
+from ..sim.survey import Survey
+from ..system.writing import check_new_folder
 from .flags import given
 
 # ROS takes time 0 for no time at all.

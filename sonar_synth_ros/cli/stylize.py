@@ -1,18 +1,16 @@
 """`sonar-synth stylize`."""
 
-from __future__ import annotations
-
 import sys
 from argparse import Namespace
 
 from tqdm import tqdm
 
 from ..errors import SonarError
-from ..io.files import new_folder
-from ..io.frames import read_frames
-from ..io.pictures import write_png
-from ..options import StyleOptions
+from ..recordings.formats import read_frames
+from ..settings.options import StyleOptions
+from ..sonar.pictures import write_png
 from ..style import Stylist
+from ..system.writing import new_folder
 from .flags import given
 
 

@@ -1,22 +1,21 @@
 """`sonar-synth train`."""
 
-from __future__ import annotations
-
 import re
 from argparse import Namespace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ..documents import read_yaml
 from ..errors import SonarError
-from ..options import GeometryOptions
-from ..resources import shipped
+from ..settings.options import GeometryOptions
 from ..sim import SimConfig
 from ..style.model import STYLE_NAME
-from ..training import team
+from ..system.reading import read_yaml
+from ..system.shipped import find_named, shipped_settings
+from ..training import distributed as distributed
+from ..training.detector.recipe import DetectorRecipe, Labelled
 from ..training.loop import Machine, stored_recipe
-from ..training.recipe import DetectorRecipe, Labelled, Recipe
-from ..training.style_recipes import RefinerRecipe, StyleBankRecipe, StyleRecipe
+from ..training.recipe import Recipe
+from ..training.style.recipes import RefinerRecipe, StyleBankRecipe, StyleRecipe
 from .flags import given
 
 Kind = TypeVar("Kind", bound=Recipe)
@@ -36,9 +35,8 @@ def _laid_over(base: dict[str, Any], changes: Any) -> Any:
 
 def _is_of_this_release(stored: dict[str, Any], kind: type[Recipe]) -> bool:
     """A stored recipe has every key of its release, and each release has added some."""
-    return stored.keys() >= kind.model_fields.keys() and (
-        stored["simulation"].keys() >= SimConfig.model_fields.keys()
-    )
+    sections = (kind, stored), (SimConfig, stored["simulation"])
+    return all(each.name in keys for settings, keys in sections for each in settings.declared())
 
 
 def earlier_run(kind: type[Recipe], folder: Path) -> dict[str, Any] | None:
@@ -55,10 +53,8 @@ def recipe_by_flags(kind: type[Kind], args: Namespace, what: str, name: str | No
     What they leave open comes from the defaults, or from the run that an earlier release left
     unfinished in `--out`, since that release's defaults and shipped recipes were not today's.
     """
-    known = {p.stem: p for p in (shipped("config") / "recipes" / what).glob("*.yaml")}
-    path = None if name is None else known.get(name, Path(name).expanduser())
-    if path and not path.is_file():
-        raise SonarError(f"there is no recipe {name!r}: give a file, or {', '.join(sorted(known))}")
+    known = shipped_settings(f"recipes/{what}")
+    path = None if name is None else find_named("recipe", name, known)
     values = read_yaml(known["default"]) if "default" in known else {}
     if earlier := earlier_run(kind, args.out):
         values, path = earlier, None if name in known else path
@@ -116,16 +112,16 @@ def _style_recipe(kind: type[Style], args: Namespace) -> Style:
 
 def _train(args: Namespace, machine: Machine) -> str:
     if args.what == "detector":
-        from ..training.detector import train_detector
+        from ..training.detector.trainer import train_detector
 
         model = train_detector(_detector_recipe(args), args.out, machine)
         return f"wrote {model.folder}, which finds {', '.join(model.classes)}"
     if args.what == "stylebank":
-        from ..training.stylebank import train_stylebank
+        from ..training.style.stylebank import train_stylebank
 
         style = train_stylebank(_style_recipe(StyleBankRecipe, args), args.out, machine)
     else:
-        from ..training.refiner import train_refiner
+        from ..training.style.refiner import train_refiner
 
         style = train_refiner(_style_recipe(RefinerRecipe, args), args.out, machine)
     uses = (f"--style {style.folder}:{name}" for name in style.styles)
@@ -134,7 +130,7 @@ def _train(args: Namespace, machine: Machine) -> str:
 
 def run(args: Namespace) -> None:
     machine = Machine.choose(args.device or "auto", args.workers, args.save_seconds)
-    with team.joined(machine.device):
+    with distributed.process_group(machine.device):
         outcome = _train(args, machine)
-        if team.leads():
+        if distributed.is_main_process():
             print(outcome)

@@ -1,11 +1,9 @@
 """The flags of `sonar-synth train`, for each kind of model."""
 
-from __future__ import annotations
-
 import argparse
 from pathlib import Path
 
-from ..options import DetectOptions, GeometryOptions
+from ..settings.options import DetectOptions, GeometryOptions
 from .flags import add_label_flags, add_options, add_out, add_style_flags, add_target_flag, at_least
 
 Parser = argparse.ArgumentParser

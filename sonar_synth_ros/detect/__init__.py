@@ -1,6 +1,6 @@
 """Faster R-CNN, and running it. Importing this package does not import torch."""
 
+from .detector import Detector
 from .model import Model
-from .pipeline import Detector, Result
 
-__all__ = ["Detector", "Model", "Result"]
+__all__ = ["Detector", "Model"]

@@ -1,7 +1,5 @@
 """Detection on the GPU: one upload of the ping, one graph launch, and one download."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 
@@ -16,11 +14,11 @@ from ..networks.weights import fold_norms
 from ..sonar import Canvas
 from ..sonar.geometry import pixel_centres
 from .model import Model
-from .network import FasterRcnn
-from .weights import load_network
+from .rcnn.augmentation import AugmentedNetwork
+from .weights import load_for_inference
 
 
-def half_precision(network: FasterRcnn, device: str) -> Callable[[Tensor], Tensor]:
+def half_precision(network: AugmentedNetwork, device: str) -> Callable[[Tensor], Tensor]:
     """From an 8-bit canvas to rows of outline, score and class. It changes the network."""
     fold_norms(network)
     network.requires_grad_(False).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
@@ -28,7 +26,7 @@ def half_precision(network: FasterRcnn, device: str) -> Callable[[Tensor], Tenso
         if isinstance(layer, (nn.Conv2d, nn.Linear)):
             layer.half()
     # Only the parts are autocast: half precision cannot place a box to a tenth of a pixel.
-    for part in network.children():
+    for part in network.network.children():
         part.forward = torch.autocast(device, torch.half, cache_enabled=False)(part.forward)
 
     def forward(canvas: Tensor) -> Tensor:
@@ -71,5 +69,5 @@ def draw(canvas: Canvas, image: np.ndarray) -> Tensor:
 
 
 def runtime(model: Model) -> Callable[[np.ndarray | Tensor], Sequence[np.ndarray]]:
-    forward = Graphed(half_precision(load_network(model), "cuda"))
+    forward = Graphed(half_precision(load_for_inference(model), "cuda"))
     return lambda canvas: unpacked(forward(torch.as_tensor(canvas)))

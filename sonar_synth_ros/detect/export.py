@@ -1,7 +1,5 @@
 """A detector as one ONNX file for other runtimes, checked against torch."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -12,12 +10,12 @@ from torch import Tensor
 
 from ..errors import SonarError
 from ..sonar import Canvas, Ping
-from .boxes import take
 from .model import CARD, Model
-from .network import FasterRcnn, as_rows
+from .rcnn.augmentation import AugmentedNetwork
+from .rcnn.boxes import take
 from .runtime import graph_runtime
 from .suppression import duplicates, non_maximum_suppression
-from .weights import load_network, write_graph
+from .weights import load_for_inference, write_graph
 
 # Those whose flow, or whose output's shape, depends on the data.
 _DYNAMIC = {"If", "Loop", "Scan", "NonZero", "NonMaxSuppression", "Compress", "Unique"}
@@ -50,26 +48,23 @@ def differences(ours: Outputs, theirs: Outputs, lowest: float) -> tuple[int, flo
     return int((ours[1] >= lowest).sum()), pixels, score
 
 
-class Suppressing(torch.nn.Module):
+class Suppressing(AugmentedNetwork):
     """The network with exact suppression in its graph, for programs that have none."""
 
-    def __init__(self, network: FasterRcnn) -> None:
-        super().__init__()
-        self.network = network
-
-    def forward(self, images: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        outlines, scores = self.network.candidates(images)
+    def candidates(self, images: Tensor) -> tuple[Tensor, Tensor]:
+        outlines, scores = super().candidates(images)
         count = scores.shape[1]
         order = scores.amax(2).topk(count).indices
         outlines, scores = take(outlines, order), take(scores, order)
         overlapping, nested = duplicates(outlines[..., :4])
         kept = non_maximum_suppression((overlapping | nested).float().triu(1), count - 1)
-        return as_rows(outlines, scores * kept[..., None])
+        return outlines, scores * kept[..., None]
 
 
 def export_checked(model: Model, path: Path, pings: Mapping[str, Ping]) -> Iterator[str]:
     """Write the graph, in single precision and with its card. Yields a line for each ping."""
-    network = Suppressing(load_network(model)).eval().requires_grad_(False)
+    loaded = load_for_inference(model)
+    network = Suppressing(loaded.network, loaded.transforms).eval().requires_grad_(False)
     write_graph(network, model, path)
     proto = onnx.load(path)
     onnx.helper.set_model_props(proto, {CARD: (model.folder / CARD).read_text("utf-8")})

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from ..errors import SonarError
-from ..names import nearest
-from ..networks.cards import WEIGHTS, reading_card, shipped_folders, write_card
-from ..options import scores_in, words_in
+from ..networks.cards import WEIGHTS, reading_card, write_card
+from ..settings.lists import scores_in, words_in
+from ..system.names import nearest
+from ..system.shipped import find_named, shipped_folders
 
 CARD, GRAPH = "model.json", "network.onnx"
 INPUT = {"geometry": "cartesian, near edge at the bottom", "scaling": "quantile stretch, 0 to 255"}
@@ -40,34 +41,25 @@ class Model:
     @staticmethod
     def load(name_or_path: str | Path) -> Model:
         """A shipped name wins over a folder of that name; write ./NAME for the folder."""
-        known = shipped_folders(CARD)
-        folder = known.get(str(name_or_path), Path(name_or_path).expanduser())
-        if folder.name in (CARD, GRAPH, WEIGHTS):
-            folder = folder.parent
-        if not (folder / CARD).is_file():
-            raise SonarError(
-                f"there is no model {str(name_or_path)!r}: give a shipped name "
-                f"({', '.join(known)}), or a folder with {CARD} from `sonar-synth train`"
-            )
+        if Path(name_or_path).name in (CARD, GRAPH, WEIGHTS):
+            name_or_path = Path(name_or_path).expanduser().absolute().parent
+        folder = find_named("model", name_or_path, shipped_folders(CARD), CARD)
         with reading_card(folder / CARD) as card:
             height, width = map(int, card["canvas"])
-            classes = tuple(map(str, card["classes"]))
-            thresholds = {name: float(value) for name, value in dict(card["thresholds"]).items()}
-            limits = dict(card["sizes"]).items()
-            sizes = {name: (float(low), float(high)) for name, (low, high) in limits}
-            averaged = bool(card["averaged_close_ups"])
-            sure = {name: float(value) for name, value in dict(card["sure_scores"]).items()}
-            has_objectness = bool(card["has_objectness"])
-            described = (
+            sizes = dict(card["sizes"]).items()
+            return Model(
+                folder,
+                card["preset"],
+                tuple(map(str, card["classes"])),
+                (height, width),
                 card["recipe"],
                 card["scores"],
-                thresholds,
-                sizes,
-                averaged,
-                sure,
-                has_objectness,
+                {name: float(value) for name, value in dict(card["thresholds"]).items()},
+                {name: (float(low), float(high)) for name, (low, high) in sizes},
+                bool(card["averaged_close_ups"]),
+                {name: float(value) for name, value in dict(card["sure_scores"]).items()},
+                bool(card["has_objectness"]),
             )
-            return Model(folder, card["preset"], classes, (height, width), *described)
 
     def _named(self, name: str) -> str:
         known = {each.casefold(): each for each in self.classes}

@@ -3,8 +3,6 @@
 A box on the canvas would swell on its way into a polar picture. An octagon does not.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 # Top left, top right, bottom right, bottom left, in shares of the box.

@@ -1,7 +1,5 @@
 """Runs a model's network: ONNX Runtime on the CPU, torch in half precision on CUDA."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any

@@ -3,8 +3,6 @@
 Boxes are rows of x0, y0, x1, y1, and may have batch dimensions in front.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 Array = Any

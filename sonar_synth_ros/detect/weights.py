@@ -1,16 +1,16 @@
 """A torch detector to and from a model folder."""
 
-from __future__ import annotations
-
 from functools import partial
 from pathlib import Path
 
 import torch
 
 from ..networks.weights import export_graph, fold_norms, load_weights, save_weights
-from .migration import from_format_1
 from .model import GRAPH, Model
-from .network import FasterRcnn, build_network
+from .rcnn.augmentation import PLAIN, PRESET_TRANSFORMS, AugmentedNetwork
+from .rcnn.migration import from_format_1
+from .rcnn.network import FasterRcnn
+from .rcnn.presets import build_network
 
 
 def load_network(model: Model) -> FasterRcnn:
@@ -25,6 +25,11 @@ def load_network(model: Model) -> FasterRcnn:
     return load_weights(network, model.folder, partial(from_format_1, fresh=network.state_dict()))
 
 
+def load_for_inference(model: Model) -> AugmentedNetwork:
+    """Returns the model's network with its preset's test-time augmentation."""
+    return AugmentedNetwork(load_network(model), PRESET_TRANSFORMS.get(model.preset, PLAIN)).eval()
+
+
 def write_graph(network: torch.nn.Module, model: Model, path: Path) -> None:
     names = {"input_names": ["canvas"], "output_names": ["outlines", "scores", "classes"]}
     export_graph(network, torch.zeros(1, 1, *model.canvas), path, **names)
@@ -33,4 +38,4 @@ def write_graph(network: torch.nn.Module, model: Model, path: Path) -> None:
 def save_network(network: FasterRcnn, model: Model, *, half: bool = False) -> None:
     """Write the weights, then export the graph from them."""
     save_weights(network, model.folder, half=half)
-    write_graph(fold_norms(load_network(model)), model, model.folder / GRAPH)
+    write_graph(fold_norms(load_for_inference(model)), model, model.folder / GRAPH)

@@ -1,7 +1,5 @@
 """Average precision by COCO's rules, and counts at one threshold."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any

@@ -1,7 +1,5 @@
 """Plots and sheets of a detector's results."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,9 +7,11 @@ from typing import Any
 import cv2
 import numpy as np
 
-from ..io.overlay import Colour, draw_boxes
-from ..io.pictures import write_png
+from ..outputs.overlay import draw_boxes
+from ..outputs.sheets import stacked, titled, write_text
 from ..sonar import Box, Ping
+from ..sonar.palette import Colour
+from ..sonar.pictures import write_png
 from .metrics import Matches, average_precision, precision_recall
 from .scoring import IOUS, Outcome, matches
 
@@ -31,19 +31,18 @@ def _panel(title: str, curves: Mapping[str, Sequence[Matches]]) -> np.ndarray:
     def pixels(recall: Any, precision: Any) -> np.ndarray:
         return (_MARGIN + _PLOT * np.c_[recall, 1 - np.asarray(precision)]).round().astype(np.int32)
 
-    def write(text: str, at: np.ndarray, colour: Colour = (0, 0, 0)) -> None:
-        cv2.putText(
-            picture, text, at.tolist(), cv2.FONT_HERSHEY_SIMPLEX, 0.45, colour, 1, cv2.LINE_AA
-        )
+    def write(text: str, x: float, y: float, colour: Colour = (0, 0, 0)) -> None:
+        column, row = pixels(x, y)[0].tolist()
+        write_text(picture, text, column, row, colour)
 
     for tick in np.linspace(0, 1, 6):
         cv2.polylines(
             picture, [pixels([tick] * 2, [0, 1]), pixels([0, 1], [tick] * 2)], False, _GRID
         )
-        write(f"{tick:.1f}", pixels(tick - 0.025, -0.045)[0])
-        write(f"{tick:.1f}", pixels(-0.075, tick - 0.01)[0])
-    write(f"Precision against recall, at {title}", pixels(0, 1.04)[0])
-    write("recall", pixels(0.45, -0.1)[0])
+        write(f"{tick:.1f}", tick - 0.025, -0.045)
+        write(f"{tick:.1f}", -0.075, tick - 0.01)
+    write(f"Precision against recall, at {title}", 0, 1.04)
+    write("recall", 0.45, -0.1)
     scored = [
         (name, frames, ap)
         for name, frames in curves.items()
@@ -54,16 +53,14 @@ def _panel(title: str, curves: Mapping[str, Sequence[Matches]]) -> np.ndarray:
         colour = _CURVE_COLOURS[number % len(_CURVE_COLOURS)]
         steps = pixels(np.r_[0, recall.repeat(2)][:-1], precision.repeat(2))
         cv2.polylines(picture, [steps], False, colour, 2, cv2.LINE_AA)
-        write(
-            f"{name}: AP {ap:.3f}", pixels(0.02, 0.045 * (len(scored) - number) - 0.02)[0], colour
-        )
+        write(f"{name}: AP {ap:.3f}", 0.02, 0.045 * (len(scored) - number) - 0.02, colour)
     return picture
 
 
 def plot_curves(panels: Mapping[str, Mapping[str, Sequence[Matches]]], path: Path) -> None:
     """Precision against recall: named curves in titled panels."""
     picture = np.hstack([_panel(title, curves) for title, curves in panels.items()])
-    path.write_bytes(cv2.imencode(".png", picture)[1].tobytes())
+    write_png(path, picture, overwrite=True)
 
 
 def plot_precision_recall(outcomes: Sequence[Outcome], classes: Sequence[str], path: Path) -> None:
@@ -94,19 +91,17 @@ def draw_worst_errors(
 ) -> None:
     """`min_scores` has the scored classes. `frame` gives a frame's name and ping by its index."""
     worst = sorted(_errors(outcomes, min_scores), key=lambda error: -error[0])[:_WORST]
-    sheet = np.zeros((max(1, -(-len(worst) // _COLUMNS)) * _TILE, _COLUMNS * _TILE, 3), np.uint8)
-    if not worst:
-        cv2.putText(sheet, "no errors", (20, 40), cv2.FONT_HERSHEY_SIMPLEX, 1, _TRUTH)
-    for place, (_, index, error) in enumerate(worst):
+    tiles = []
+    for _, index, error in worst:
         name, ping = frame(index)
         truth = [
             (each.box, "", _TRUTH) for each in outcomes[index].truth if each.label in min_scores
         ]
         picture = draw_boxes(ping, [*truth, error])
-        scale = (_TILE - 20) / max(picture.shape)
+        scale = _TILE / max(picture.shape)
         picture = cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-        y, x = (_TILE * step for step in divmod(place, _COLUMNS))
-        sheet[y + 20 : y + 20 + picture.shape[0], x : x + picture.shape[1]] = picture
-        caption = f"{name[-30:]}: {error[1]}"
-        cv2.putText(sheet, caption, (x, y + 14), cv2.FONT_HERSHEY_SIMPLEX, 0.42, error[2])
-    write_png(path, sheet)
+        picture = np.pad(picture, ((0, 0), (0, _TILE - picture.shape[1]), (0, 0)))
+        tiles.append(titled(f"{name[-24:]}: {error[1]}", picture, error[2]))
+    tiles = tiles or [titled("no errors", np.zeros((_TILE, _TILE), np.uint8), _TRUTH)]
+    rows = [stacked(tiles[at : at + _COLUMNS], axis=1) for at in range(0, len(tiles), _COLUMNS)]
+    write_png(path, stacked(rows))

@@ -1,14 +1,12 @@
 """Which scene each frame shows, since neighbouring frames are no independent samples."""
 
-from __future__ import annotations
-
 import csv
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PureWindowsPath
 
-from ..documents import read_text
 from ..errors import SonarError
-from ..names import plain_name
+from ..system.names import plain_name
+from ..system.reading import read_text
 
 _SEPARATORS = ",;\t"
 _MAX_LINES_ABOVE = 20

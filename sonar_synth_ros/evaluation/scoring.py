@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..detect import Result
-from ..io.labelled import class_name
-from ..sonar import OBJECT, Annotation, Detection
+from ..datasets.labelled import class_name
+from ..sonar import OBJECT, Annotation, Detection, Result
 from ..sonar.annotation import shared_area
 from .metrics import Matches, average_precision, interval, match, object_count, overlap
 

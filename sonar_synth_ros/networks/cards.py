@@ -1,7 +1,5 @@
 """The card that describes a model folder, in today's format or an earlier one."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,9 +7,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from ..documents import read_json, write_whole
 from ..errors import SonarError
-from ..resources import shipped
+from ..system.reading import read_json
+from ..system.writing import write_whole
 
 FORMAT = 2
 """Of detectors and styles. Raise it with every change to a card or to the weights' names."""
@@ -25,11 +23,6 @@ _ADDED_SINCE_FORMAT_1: dict[str, dict[str, Any]] = {
     },
     "style.json": {"strength": 1.0},
 }
-
-
-def shipped_folders(card_name: str) -> dict[str, Path]:
-    cards = sorted(shipped("models").glob(f"*/{card_name}"))
-    return {card.parent.name: card.parent for card in cards}
 
 
 def _upgraded(name: str, card: dict[str, Any]) -> dict[str, Any]:

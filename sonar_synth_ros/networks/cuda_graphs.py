@@ -1,7 +1,5 @@
 """Replays a function of tensors as a CUDA graph, since small networks wait on kernel launches."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable
 from typing import Any

@@ -1,7 +1,5 @@
 """Choosing between the CPU and CUDA, and ONNX Runtime sessions for the CPU. Imports no torch."""
 
-from __future__ import annotations
-
 import ctypes
 import importlib.util
 from pathlib import Path
@@ -9,7 +7,7 @@ from pathlib import Path
 import onnxruntime
 
 from ..errors import SonarError
-from ..parallel import thread_count
+from ..system.parallel import thread_count
 
 
 def onnx_session(

@@ -1,7 +1,5 @@
 """Turns a graph's convolutions into 8-bit arithmetic."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Iterable
 from pathlib import Path

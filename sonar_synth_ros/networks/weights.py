@@ -1,7 +1,5 @@
 """A torch module to and from the files of a model folder."""
 
-from __future__ import annotations
-
 import logging
 import warnings
 from collections.abc import Callable
@@ -14,8 +12,8 @@ from safetensors.torch import load_file, save
 from torch import nn
 from torch.nn.utils import fuse_conv_bn_eval
 
-from ..documents import write_whole
 from ..errors import SonarError
+from ..system.writing import write_whole
 from .cards import WEIGHTS
 
 State = dict[str, torch.Tensor]

@@ -1,10 +1,8 @@
 """The ROS 2 nodes. Their entry points import late, so that a missing library is one clear line."""
 
-from __future__ import annotations
-
 import importlib
 
-from ..entry import guarded
+from ..errors import guarded
 
 
 def _run(module: str) -> int:

@@ -1,7 +1,5 @@
 """`/clock`, for the nodes that keep a time of their own."""
 
-from __future__ import annotations
-
 from rclpy.node import Node
 from rclpy.time import Time
 from rosgraph_msgs.msg import Clock

@@ -1,7 +1,5 @@
 """`make demo`: the simulator node into the detector node, each in a process of its own."""
 
-from __future__ import annotations
-
 import subprocess
 import sys
 import time
@@ -12,12 +10,11 @@ import numpy as np
 from sensor_msgs.msg import Image
 from vision_msgs.msg import Detection2DArray
 
-from ..entry import guarded
-from ..errors import SonarError
-from ..io.messages import read_detections
-from ..io.overlay import write_animation
-from ..io.records import describe
-from ..options import DEMO_SEED, SimulatorNodeOptions
+from ..errors import SonarError, guarded
+from ..messages.decode.detections import read_detections
+from ..outputs.overlay import write_animation
+from ..outputs.records import describe
+from ..settings.options import DEMO_SEED, SimulatorNodeOptions
 from .running import SonarNode, spin
 
 _PINGS, _TIME_LIMIT = 100, 180

@@ -6,18 +6,19 @@ from collections.abc import Collection
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 
-from ..detect import Detector, Model
-from ..io.messages import header_message
-from ..options import DetectorNodeOptions
-from ..sonar import Geometry, UnknownLayout
-from ..sonar.geometry import UNKNOWN_LAYOUT, missing_settings
-from ..track import Space, Track, Tracker, Viewpoint
+from ..messages.encode.fields import header_message
+from ..pipeline import Pipeline
+from ..settings.options import DetectorNodeOptions
+from ..sonar import Frame, Geometry, UnknownLayout
+from ..sonar.geometry import unknown_positions
+from ..track import Track
+from ..track.tracks import ReferenceFrame
 from .health import Health, status_message
+from .inputs.poses import LivePoses
+from .inputs.source import PingSource
 from .lifecycle import ManagedNode
-from .outlets import Outlets
-from .poses import LivePoses
+from .publishers import Publishers
 from .running import spin, steady_timer
-from .source import Arrival, PingSource
 from .throttle import Throttle
 
 _GEOMETRY = {"fov", "range_min", "range_max"}
@@ -25,14 +26,14 @@ _GEOMETRY = {"fov", "range_min", "range_max"}
 _TRACKS_PERIOD, _HEALTH_PERIOD = 0.5, 1.0
 
 
-class _Spell:
+class _Activation:
     """The work of the node, from its activation to its deactivation."""
 
     def __init__(self, node: DetectorNode) -> None:
         self._node, self._health = node, Health()
-        self._layout: tuple[type, list[str]] | None = None
-        self._unlisted: tuple[Viewpoint, tuple[Space, list[Track]]] | None = None
-        self._count = 0
+        self._layout: type | None = None
+        self._unknown: str | None = None
+        self._unlisted: tuple[int, tuple[ReferenceFrame, list[Track]]] | None = None
         self._warn = Throttle(node.get_logger().warning)
         options = node.options
         self.source = PingSource(node, options.topic, options, self._serve, node.poses.follow)
@@ -42,62 +43,53 @@ class _Spell:
         self._node.destroy_timer(self._timer)
         self.source.close()
 
-    def _serve(self, arrival: Arrival) -> None:
-        node, header = self._node, arrival.header
-        assert node.detector
-        result = node.detector(node.poses.upright(arrival))
-        place = node.poses.place(arrival)
-        viewpoint = Viewpoint(arrival.stamp, header.frame_id, arrival.aperture, place, self._count)
-        tracked = node.tracker(result.ping, result.detections, viewpoint, result.faint)
-        node.outlets.detections(header, result, tracked)
-        self._health.answered(arrival, node.get_clock().now().nanoseconds)
-        node.outlets.views(header, result, tracked)
-        self._count += 1
-        self._unlisted = viewpoint, node.tracker.listing()
+    def _serve(self, frame: Frame) -> None:
+        node = self._node
+        result = node.pipeline(frame)
+        node.outputs.detections(result)
+        self._health.answered(result, node.get_clock().now().nanoseconds)
+        node.outputs.views(result)
+        self._unlisted = frame.stamp or 0, node.pipeline.tracker.listing()
         self._announce(result.ping.geometry)
 
     def _announce(self, geometry: Geometry) -> None:
-        if (layout := (type(geometry), missing_settings(geometry))) == self._layout:
+        """Logs how the pings are read, each time that changes."""
+        layout, unknown = type(geometry), unknown_positions(geometry, as_flags=False)
+        if (layout, unknown) == (self._layout, self._unknown):
             return
-        self._layout, log = layout, self._node.get_logger()
-        if not isinstance(geometry, UnknownLayout):
-            name = type(geometry).__name__.removesuffix("Geometry").lower()
+        self._layout, self._unknown, log = layout, unknown, self._node.get_logger()
+        if layout is not UnknownLayout:
+            name = layout.__name__.removesuffix("Geometry").lower()
             log.info(f"the pings are {name}, with the near edge at the {geometry.near}")
-        if unknown := self._unknown():
+        if unknown:
             log.warning(unknown)
 
-    def _unknown(self) -> str | None:
-        missing = self._layout and self._layout[1]
-        if missing == ["layout"]:
-            return f"positions are unknown (NaN): {UNKNOWN_LAYOUT.replace('--', '')}"
-        return f"positions are unknown (NaN): set {', '.join(missing)}" if missing else None
-
     def _list_tracks(self) -> None:
-        if self._unlisted is None or self._node.detector is None:
+        if self._unlisted is None:
             return
-        viewpoint, (space, tracks) = self._unlisted
-        if not space.is_world:  # These go stale with their ping.
+        stamp, (reference, tracks) = self._unlisted
+        if not reference.is_world:  # Tracks in the sonar's frame go stale with their ping.
             self._unlisted = None
-        if space.is_metric:
-            wanted = [track for track in tracks if track.label in self._node.detector.classes]
-            self._node.outlets.tracks(header_message(viewpoint.stamp or 0, space.frame_id), wanted)
+        if reference.is_metric:
+            classes = self._node.pipeline.detector.classes
+            wanted = [track for track in tracks if track.label in classes]
+            self._node.outputs.tracks(header_message(stamp, reference.frame_id), wanted)
 
     def status(self) -> DiagnosticStatus:
         node = self._node
-        assert node.detector
-        findings, values = self._health.check(self.source, node.options.silence)
-        problems = node.poses.problems if self._count else []
+        levels, values = self._health.check(self.source, node.options.silence)
+        problems = node.poses.problems if self._layout else []
         for problem in problems:
             self._warn(problem)
-        findings += [(DiagnosticStatus.WARN, each) for each in (*problems, self._unknown()) if each]
-        space = node.tracker.space
+        levels += [(DiagnosticStatus.WARN, each) for each in (*problems, self._unknown) if each]
+        reference = node.pipeline.tracker.reference
         values |= {
             "model": node.options.model,
-            "device": node.detector.device,
-            "tracking_frame": space.frame_id if space else "",
-            "tracks": len(node.tracker.confirmed),
+            "device": node.pipeline.detector.device,
+            "tracking_frame": reference.frame_id if reference else "",
+            "tracks": len(node.pipeline.tracks),
         }
-        status = status_message(findings, values)
+        status = status_message(levels, values)
         status.hardware_id = self.source.follower.topic or ""
         return status
 
@@ -106,55 +98,52 @@ class DetectorNode(ManagedNode):
     def __init__(self) -> None:
         super().__init__("detector_node")
         self.options = self.declare_options(DetectorNodeOptions, self._change)
-        self.detector: Detector | None = None
-        self._spell: _Spell | None = None
-        self.outlets, self.tracker = Outlets(self), Tracker(self.options)
-        self.poses = LivePoses(self, self.options)
+        warn = Throttle(self.get_logger().warning)
+        self.pipeline = Pipeline(self.options, warn=warn, load=False)
+        self._activation: _Activation | None = None
+        self.outputs = Publishers(self)
+        self.poses = LivePoses(self, self.pipeline.navigator, self.options)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
         steady_timer(self, _HEALTH_PERIOD, self._diagnose)
         if self.options.autostart:
             self.bring_up()
 
-    def _loaded(self, options: DetectorNodeOptions) -> Detector:
-        detector = Detector(options)
-        detector.warm_up()
-        classes = ", ".join(detector.classes)
-        self.get_logger().info(f"model {options.model} finds {classes}, on {detector.device}")
-        return detector
-
-    def load(self) -> None:
-        self.detector = self._loaded(self.options)
-        self.outlets.labels(self.detector)
+    def load(self, options: DetectorNodeOptions | None = None) -> None:
+        """Loads the model of the given options, or of the node's own, and publishes its classes."""
+        self.pipeline.load(options)
+        detector = self.pipeline.detector
+        name, classes = detector.options.model, ", ".join(detector.classes)
+        self.get_logger().info(f"model {name} finds {classes}, on {detector.device}")
+        self.outputs.labels(detector)
 
     def unload(self) -> None:
-        self.detector = None
-        self.tracker.reset()
+        self.pipeline.unload()
 
     def start(self) -> None:
-        self._spell = _Spell(self)
+        self._activation = _Activation(self)
 
     def stop(self) -> None:
-        if self._spell:
-            self._spell.close()
-        self._spell = None
+        if self._activation:
+            self._activation.close()
+        self._activation = None
 
     def _change(self, options: DetectorNodeOptions, names: Collection[str]) -> None:
         """Nothing changes unless all of it can. Naming the same model again reloads it."""
-        if self.detector is None:
-            Model.load(options.model).chosen(options.classes)
+        if self.pipeline.is_loaded and "model" in names:
+            self.load(options)
         else:
-            make = self._loaded if "model" in names else self.detector.with_options
-            self.detector = make(options)
-            self.outlets.labels(self.detector)
-        self.options = self.tracker.options = options
-        if self._spell and _GEOMETRY.intersection(names):
-            self._spell.source.decoder.adopt(options)
+            self.pipeline.configure(options)
+            if self.pipeline.is_loaded:
+                self.outputs.labels(self.pipeline.detector)
+        self.options = options
+        if self._activation and _GEOMETRY.intersection(names):
+            self._activation.source.decoder.adopt(options)
 
     def _diagnose(self) -> None:
-        if self._spell:
-            status = self._spell.status()
+        if self._activation:
+            status = self._activation.status()
         else:
-            state = "inactive" if self.detector else "not configured"
+            state = "inactive" if self.pipeline.is_loaded else "not configured"
             status = status_message([(DiagnosticStatus.WARN, f"{state}: not detecting")], {})
         status.name = self.get_fully_qualified_name()
         report = DiagnosticArray(status=[status])

@@ -1,7 +1,5 @@
 """`/diagnostics`: whether the detector can see, and how well it keeps up."""
 
-from __future__ import annotations
-
 import time
 from collections import Counter, deque
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,18 +7,19 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 
-from .source import Arrival, PingSource
+from ..sonar import Result
+from .inputs.source import PingSource
 
 # Seconds that rates, latencies and warnings look back over.
 _WINDOW = 5.0
 _MANY_DROPS = 0.05
 
-Finding = tuple[bytes, str]
+Problem = tuple[bytes, str]
 
 
-def status_message(findings: Sequence[Finding], values: Mapping[str, object]) -> DiagnosticStatus:
+def status_message(problems: Sequence[Problem], values: Mapping[str, object]) -> DiagnosticStatus:
     """The worst finding comes first."""
-    ranked = sorted(findings, key=lambda each: each[0], reverse=True)
+    ranked = sorted(problems, key=lambda each: each[0], reverse=True)
     return DiagnosticStatus(
         level=ranked[0][0] if ranked else DiagnosticStatus.OK,
         message="; ".join(text for _, text in ranked) or "detecting",
@@ -36,14 +35,14 @@ class Health:
         self._delays: deque[tuple[float, float, float]] = deque(maxlen=1000)
         self._last_echo = time.monotonic()
 
-    def answered(self, arrival: Arrival, ros_time: int) -> None:
-        now = time.monotonic()
-        age = (ros_time - arrival.stamp) / 1e9 if arrival.stamp and ros_time else np.nan
-        self._delays.append((now, now - arrival.received, age))
-        if arrival.ping.scaled.max():
+    def answered(self, result: Result, ros_time: int) -> None:
+        now, frame = time.monotonic(), result.frame
+        age = (ros_time - frame.stamp) / 1e9 if frame.stamp and ros_time else np.nan
+        self._delays.append((now, now - (frame.received or 0) / 1e9, age))
+        if result.ping.scaled.max():
             self._last_echo = now
 
-    def check(self, source: PingSource, silence: float) -> tuple[list[Finding], dict[str, object]]:
+    def check(self, source: PingSource, silence: float) -> tuple[list[Problem], dict[str, object]]:
         now, counts = time.monotonic(), source.counts.copy()
         self._counts.append((now, counts))
         while self._counts[1][0] < now - _WINDOW:
@@ -61,11 +60,11 @@ class Health:
         median, high = 1000 * np.quantile(delays, (0.5, 0.95), axis=0)
         timings = {"latency_ms": median[0], "latency_95_ms": high[0], "age_ms": median[1]}
         values |= {key: f"{value:.1f}" for key, value in timings.items()}
-        return list(self._findings(source, recent, now, silence)), values
+        return list(self._problems(source, recent, now, silence)), values
 
-    def _findings(
+    def _problems(
         self, source: PingSource, recent: Counter[str], now: float, silence: float
-    ) -> Iterator[Finding]:
+    ) -> Iterator[Problem]:
         if (quiet := now - source.last_received) > silence:
             cause = source.follower.problem or "the sonar is silent"
             yield DiagnosticStatus.ERROR, f"no ping for {quiet:.0f} s: {cause}"

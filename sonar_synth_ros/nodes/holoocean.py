@@ -1,7 +1,5 @@
 """`holoocean_node`: steps a HoloOcean scenario, and publishes its imaging sonar."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
@@ -11,15 +9,16 @@ from typing import Any
 import numpy as np
 from std_msgs.msg import Float64MultiArray
 
-from ..documents import read_json
 from ..errors import SonarError
-from ..io.arrays import read_arrays
-from ..io.definitions import PROJECTED
-from ..io.holoocean import ScenarioSonar
-from ..io.messages import header_message, projected_message
-from ..io.typestore import serialize
-from ..options import HoloOceanNodeOptions
+from ..messages.decode.holoocean import ScenarioSonar
+from ..messages.definitions import PROJECTED
+from ..messages.encode.fields import header_message
+from ..messages.encode.pings import projected_message
+from ..messages.typestore import serialize
+from ..recordings.arrays import read_arrays
+from ..settings.options import HoloOceanNodeOptions
 from ..sonar import Z_FORWARD
+from ..system.reading import read_json
 from .clock import ClockPublisher
 from .messages import make_publisher
 from .running import SonarNode, spin, steady_timer

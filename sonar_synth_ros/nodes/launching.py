@@ -1,7 +1,5 @@
 """Launch descriptions, with an argument for each option."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -10,7 +8,7 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from ..options import Option, Options
+from ..settings.base import Option, Settings
 
 _GIVEN = "sonar_synth_ros.given"
 NAMESPACE = Option("namespace", "sonar", str, "the node's namespace")
@@ -38,7 +36,7 @@ def declare_arguments(options: Sequence[Option]) -> list[Action]:
 
 
 def configured_node(
-    executable: str, options: type[Options], given: Mapping[str, str], **settings: Any
+    executable: str, options: type[Settings], given: Mapping[str, str], **settings: Any
 ) -> Node:
     values = (
         (option, option.parse(given[option.name])) for option in (*options.declared(), SIM_TIME)
@@ -60,7 +58,7 @@ def configured_node(
     )
 
 
-def describe_node(executable: str, options: type[Options]) -> LaunchDescription:
+def describe_node(executable: str, options: type[Settings]) -> LaunchDescription:
     def start(context: LaunchContext) -> list[Node]:
         return [configured_node(executable, options, context.launch_configurations)]
 

@@ -1,7 +1,5 @@
 """A lifecycle node that survives a refused transition, and says why it was refused."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from typing import Any

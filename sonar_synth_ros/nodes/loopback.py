@@ -1,7 +1,5 @@
 """Keeping ROS 2's discovery on this machine. Imports only the standard library, for `launch`."""
 
-from __future__ import annotations
-
 import os
 
 

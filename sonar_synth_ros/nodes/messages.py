@@ -1,7 +1,5 @@
 """ROS 2's own message classes, of which only the base packages' are sure to be installed."""
 
-from __future__ import annotations
-
 import importlib
 from functools import cache
 from typing import Any
@@ -16,14 +14,16 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
 from ..errors import SonarError
-from ..io.images import image_fields
-from ..io.messages import is_latched
+from ..messages.encode.pings import image_fields
+from ..messages.topics import is_latched
 
 
-def image_message(header: Header, pixels: np.ndarray) -> Image:
+def native_image(header: Any, pixels: np.ndarray) -> Image:
+    """Returns a picture as rclpy's own `Image`. `header` is rclpy's, or has the same fields."""
     fields = image_fields(pixels)
     samples = fields.pop("data")
-    message = Image(header=header, **fields)
+    message = Image(header=Header(frame_id=header.frame_id), **fields)
+    message.header.stamp.sec, message.header.stamp.nanosec = header.stamp.sec, header.stamp.nanosec
     # Filled in place: assigning copies again, or checks byte by byte in Python.
     message.data.frombytes(samples)
     return message

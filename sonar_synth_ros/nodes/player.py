@@ -1,11 +1,9 @@
 """The node behind `sonar-synth play`."""
 
-from __future__ import annotations
-
 import time
 
-from ..io.playlist import Playlist
-from ..options import PlayOptions
+from ..recordings.playlist import Playlist
+from ..settings.options import PlayOptions
 from .clock import ClockPublisher
 from .messages import make_publisher
 from .running import SonarNode, steady_timer
@@ -18,7 +16,7 @@ class PlayerNode(SonarNode):
     def __init__(self, playlist: Playlist, options: PlayOptions) -> None:
         super().__init__("player")
         self._playlist, self._options = playlist, options
-        self._outlets = {
+        self._publishers_by_topic = {
             topic: make_publisher(self, topic, kind) for topic, kind in playlist.topics.items()
         }
         self._set_clock = ClockPublisher(self)
@@ -35,7 +33,7 @@ class PlayerNode(SonarNode):
     def _tick(self) -> None:
         now = time.monotonic()
         if now < self._start:
-            if self._outlets[self._playlist.ping_topic].get_subscription_count():
+            if self._publishers_by_topic[self._playlist.ping_topic].get_subscription_count():
                 self._start = min(self._start, now + _MATCHING)
             return
         clock = self._first_time + int((now - self._start) * self._options.rate * 1e9)
@@ -43,7 +41,7 @@ class PlayerNode(SonarNode):
             if time.monotonic() - now > _TICK:  # Behind: the clock waits for the messages.
                 clock = self._next.time
                 break
-            self._outlets[self._next.topic].publish(self._next.data)
+            self._publishers_by_topic[self._next.topic].publish(self._next.data)
             self.played += self._next.topic == self._playlist.ping_topic
             self._next = next(self._messages, None)
         self._set_clock(clock)

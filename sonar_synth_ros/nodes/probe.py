@@ -1,7 +1,5 @@
 """Starts one of the nodes, times it through DDS, and prints what it found as JSON."""
 
-from __future__ import annotations
-
 import json
 import os
 import subprocess
@@ -18,12 +16,11 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from std_msgs.msg import Header
 
-from ..entry import guarded
-from ..errors import SonarError
-from ..io.decoder import stamp_of
-from ..io.definitions import DETECTIONS, IMAGE
+from ..errors import SonarError, guarded
+from ..messages.decode.decoder import stamp_of
+from ..messages.definitions import DETECTIONS, IMAGE
 from .loopback import loopback_settings
-from .messages import image_message, installed_class
+from .messages import installed_class, native_image
 
 _ANSWERS = {
     "detector_node": {"detections": DETECTIONS, "cfar_mask": IMAGE},
@@ -106,7 +103,7 @@ def _measure(probe: _Probe, node: subprocess.Popen[bytes], request: Mapping[str,
     if "pings" not in request:
         probe.wait(lambda: len(probe.heard[0]) > count + 1)
         return {"delays": (np.diff(list(probe.heard[0])[1:]) / 1e6).tolist()}
-    messages = [image_message(Header(), image) for image in np.load(request["pings"])]
+    messages = [native_image(Header(), image) for image in np.load(request["pings"])]
     messages += messages[::-1]
     while not all(probe.heard):
         if node.poll() is not None or time.monotonic() > began + _PATIENCE:

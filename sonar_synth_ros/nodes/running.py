@@ -1,7 +1,5 @@
 """Parameters, start-up and shutdown, for every node."""
 
-from __future__ import annotations
-
 import signal
 from collections.abc import Callable, Collection
 from typing import TypeVar
@@ -17,11 +15,11 @@ from rclpy.signals import SignalHandlerOptions
 from rclpy.timer import Timer
 
 from ..errors import SonarError
-from ..names import nearest
-from ..options import Options
-from ..parallel import keep_freed_memory
+from ..settings.base import Settings
+from ..system.names import nearest
+from ..system.parallel import keep_freed_memory
 
-Chosen = TypeVar("Chosen", bound=Options)
+Chosen = TypeVar("Chosen", bound=Settings)
 
 
 class SonarNode(Node):
@@ -45,7 +43,7 @@ class SonarNode(Node):
             descriptor = ParameterDescriptor(
                 description=option.help,
                 additional_constraints=option.constraints,
-                read_only=option.name not in options.CHANGEABLE,
+                read_only=option.name not in getattr(options, "CHANGEABLE", ()),
                 dynamic_typing=True,
             )
             values[option.name] = self.declare_parameter(

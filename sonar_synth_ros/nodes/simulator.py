@@ -1,16 +1,14 @@
 """`simulator_node`: flies a sonar over a seabed, and publishes pings, truth, TF and odometry."""
 
-from __future__ import annotations
-
 import time
 from contextlib import ExitStack
 from pathlib import Path
 
-from ..io.bags import new_bag
-from ..io.survey import survey_topics
-from ..io.typestore import serialize
-from ..options import SimulatorNodeOptions
-from ..survey import Survey
+from ..messages.encode.survey import survey_topics
+from ..messages.typestore import serialize
+from ..recordings.bags import new_bag
+from ..settings.options import SimulatorNodeOptions
+from ..sim.survey import Survey
 from .messages import make_publisher
 from .running import SonarNode, spin
 
@@ -23,7 +21,7 @@ class SimulatorNode(SonarNode):
         super().__init__("simulator_node")
         self._options = options = self.declare_options(SimulatorNodeOptions)
         self._survey = Survey(options)
-        self._outlets = {
+        self._publishers_by_topic = {
             topic: make_publisher(self, topic, kind)
             for topic, kind in survey_topics(options).items()
         }
@@ -35,12 +33,14 @@ class SimulatorNode(SonarNode):
         self.create_timer(1 / options.rate, self._ping)
 
     def _ping(self) -> None:
-        is_heard = any(each.get_subscription_count() for each in self._outlets.values())
+        is_heard = any(each.get_subscription_count() for each in self._publishers_by_topic.values())
         if not (is_heard or self._survey.count or time.monotonic() > self._latest_start):
             return
         stamp = self.get_clock().now().nanoseconds
         for outgoing in self._survey.messages(stamp):
-            self._outlets[outgoing.topic].publish(serialize(outgoing.kind, outgoing.message))
+            self._publishers_by_topic[outgoing.topic].publish(
+                serialize(outgoing.kind, outgoing.message)
+            )
             if self._record:
                 self._record(stamp, outgoing)
         if self._survey.count == self._options.pings:

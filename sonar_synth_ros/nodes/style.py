@@ -1,16 +1,16 @@
 """`style_node`: sonar or depth images in, styled images out."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 
 from sensor_msgs.msg import Image
 
-from ..options import StyleNodeOptions
+from ..messages.encode.fields import frame_header
+from ..settings.options import StyleNodeOptions
+from ..sonar import Frame
 from ..style import Stylist
-from .messages import image_message
+from .inputs.source import PingSource
+from .messages import native_image
 from .running import SonarNode, spin
-from .source import Arrival, PingSource
 
 
 class StyleNode(SonarNode):
@@ -26,8 +26,9 @@ class StyleNode(SonarNode):
         self._stylist.switch(options.style)
         self.get_logger().info(f"style {options.style}")
 
-    def _serve(self, arrival: Arrival) -> None:
-        self._styled.publish(image_message(arrival.header, self._stylist(arrival.ping).image))
+    def _serve(self, frame: Frame) -> None:
+        assert frame.ping
+        self._styled.publish(native_image(frame_header(frame), self._stylist(frame.ping).image))
 
     def destroy_node(self) -> None:
         self._source.close()

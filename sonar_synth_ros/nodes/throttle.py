@@ -1,7 +1,5 @@
 """Warnings that do not flood the log."""
 
-from __future__ import annotations
-
 import math
 import re
 import time

@@ -1,7 +1,5 @@
 """Many scenes at once, on every core."""
 
-from __future__ import annotations
-
 import multiprocessing
 import os
 import signal
@@ -14,7 +12,7 @@ from typing import Any
 import cv2
 from threadpoolctl import threadpool_limits
 
-from ..parallel import in_order, keep_freed_memory
+from ..system.parallel import in_order, keep_freed_memory
 from .simulator import SimulatedPing, Simulator
 
 Finish = Callable[[int, SimulatedPing], Any]

@@ -2,37 +2,44 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
-from pydantic import Field, field_validator, model_validator
-
-from ..names import unknown_name
-from ..settings import Settings
+from ..errors import SonarError
+from ..settings.base import Settings
+from ..settings.parsing import Limits, NonNegative, Share, not_empty
 from ..sonar import OBJECT
-from .shapes import SHAPES
+from ..system.names import unknown_name
+from .shapes.catalogue import SHAPES
 
-Count = Annotated[int, Field(ge=0, le=40)]
-Span = Annotated[float, Field(ge=0.01, le=1)]
-Share = Annotated[float, Field(ge=0, le=1)]
+PerScene = Annotated[int, Limits(0, 40)]
+Span = Annotated[float, Limits(0.01, 1)]
 
 
+def _split(_name: str, targets: tuple[str, ...]) -> tuple[str, ...]:
+    """Splits `person, tyre`, which YAML reads as one text. A mesh's path may hold commas."""
+    listed = ([each] if "=" in each else each.split(",") for each in targets)
+    return tuple(name.strip() for names in listed for name in names)
+
+
+@dataclass(frozen=True)
 class SimConfig(Settings):
     """A sonar setting left out is drawn afresh for every scene."""
 
-    targets: tuple[str, ...] = Field(("person", "tyre"), min_length=1)
+    targets: Annotated[tuple[str, ...], not_empty, _split] = ("person", "tyre")
     """Built-in shapes, or NAME=MESH_FILE."""
     sensor: Literal["sonar", "depth_camera"] = "sonar"
     """A depth camera gives base images, `bins` high and `beams` wide."""
-    targets_per_scene: tuple[Count, Count] = (1, 4)
-    clutter_per_scene: tuple[Count, Count] = (0, 9)
-    clutter: dict[str, Annotated[float, Field(ge=0)]] = Field(default_factory=dict)
+    targets_per_scene: tuple[PerScene, PerScene] = (1, 4)
+    clutter_per_scene: tuple[PerScene, PerScene] = (0, 9)
+    clutter: dict[str, NonNegative] = field(default_factory=dict)
     """How often a built-in shape is clutter, where not as usual: a rock's is 4."""
     label_clutter: bool = False
     """Whether clutter and strays are labelled, as `object`."""
-    strays_per_scene: tuple[Count, Count] = (0, 2)
+    strays_per_scene: tuple[PerScene, PerScene] = (0, 2)
     target_span: tuple[Span, Span] = (0.08, 0.45)
     """Unless the range is fixed, it is chosen so that a target is this share of it."""
-    spans: dict[str, tuple[Span, Span]] = Field(default_factory=dict)
+    spans: dict[str, tuple[Span, Span]] = field(default_factory=dict)
     """By built-in shape or else by class, in place of `target_span`."""
     any_size: bool = False
     """Resize a scene's further targets to suit its range, so that every class meets every other."""
@@ -49,31 +56,22 @@ class SimConfig(Settings):
     faint_share: Share = 0.0
     """Of targets, as at the edge of the vertical beam."""
     wall_share: Share = 0.35
-    fov: float | None = Field(None, ge=10, le=170)
-    beams: int | None = Field(None, ge=16, le=2048)
-    bins: int | None = Field(None, ge=32, le=8192)
+    fov: Annotated[float, Limits(10, 170)] | None = None
+    beams: Annotated[int, Limits(16, 2048)] | None = None
+    bins: Annotated[int, Limits(32, 8192)] | None = None
     range: tuple[float, float] | None = None
-    near_share: float | None = Field(None, ge=0, lt=1)
+    near_share: Annotated[float, Limits(0, 0.999)] | None = None
     """Unless the range is fixed: its near end, as a share of its far end."""
 
-    @field_validator("targets")
-    @classmethod
-    def _split(cls, targets: tuple[str, ...]) -> tuple[str, ...]:
-        """`person, tyre` with no brackets is one text. A mesh's path may hold commas."""
-        listed = ([each] if "=" in each else each.split(",") for each in targets)
-        return tuple(name.strip() for names in listed for name in names)
-
-    @model_validator(mode="after")
-    def _ordered(self) -> SimConfig:
+    def check(self) -> None:
         if self.range and not 0 <= self.range[0] < self.range[1] <= 200:
-            raise ValueError("range must rise, between 0 and 200 m")
+            raise SonarError("range must rise, between 0 and 200 m")
         for name in self.clutter.keys() - SHAPES.keys():
-            raise ValueError(f"clutter: {unknown_name('shape', name, SHAPES)}")
-        counts = self.targets_per_scene, self.clutter_per_scene, self.strays_per_scene
-        for low, high in (*counts, self.target_span, *self.spans.values()):
+            raise SonarError(f"clutter: {unknown_name('shape', name, SHAPES)}")
+        pairs = [self.targets_per_scene, self.clutter_per_scene, self.strays_per_scene]
+        for low, high in (*pairs, self.target_span, *self.spans.values()):
             if low > high:
-                raise ValueError(f"the pair [{low}, {high}] must not fall")
-        return self
+                raise SonarError(f"the pair [{low}, {high}] must not fall")
 
     @property
     def clutter_label(self) -> str | None:

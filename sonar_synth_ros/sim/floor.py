@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from .draws import chance, decibels, log_uniform
+from .sampling import chance, decibels, log_uniform
 
 TILE = 256
 _VARIANTS = 12

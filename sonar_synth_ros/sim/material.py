@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from numpy.random import Generator
 
-from .draws import chance, decibels, log_uniform
-from .shapes import PEOPLE
+from .sampling import chance, decibels, log_uniform
+from .shapes.catalogue import PEOPLE
 
 _NATURAL = (*PEOPLE, "rock", "rubble", "driftwood", "weed", "fish")
 

@@ -1,7 +1,5 @@
 """Random scenes: targets and unlabelled clutter on or above a floor."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -12,14 +10,14 @@ from numpy.random import Generator
 
 from ..sonar import OBJECT
 from .config import SimConfig
-from .draws import chance, decibels, log_uniform
 from .floor import Floor
 from .material import Material
-from .mesh import Mesh, cuboid
-from .raster import layer_at
+from .render.raster import layer_at
+from .sampling import chance, decibels, log_uniform
 from .sensor import Sensor
-from .shapes import KINDS_OF, PEOPLE, SHAPES, rock
-from .targets import Target
+from .shapes.catalogue import KINDS_OF, PEOPLE, SHAPES, rock
+from .shapes.mesh import Mesh, cuboid
+from .shapes.targets import Target
 
 # Of the range. A first target that is longer is placed even where it crowds others.
 _LARGE_SPAN = 0.4

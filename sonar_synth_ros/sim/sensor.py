@@ -11,8 +11,8 @@ from numpy.random import Generator
 
 from ..sonar import PlainGeometry, PolarGeometry
 from .config import SimConfig
-from .draws import chance, decibels, log_uniform
-from .mesh import rotation
+from .sampling import chance, decibels, log_uniform
+from .shapes.mesh import rotation
 
 _ELEVATION_SAMPLES = 640
 # Of sonars: those in a mode with half the beams and few range bins.

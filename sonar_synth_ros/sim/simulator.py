@@ -16,24 +16,24 @@ import numpy as np
 from numpy.random import Generator
 
 from ..errors import SonarError
-from ..names import unknown_name
-from ..parallel import thread_count
 from ..sonar import OBJECT, Annotation, Ping
 from ..sonar.ping import base_ping
-from .camera import Camera, DepthFrame
+from ..system.names import unknown_name
+from ..system.parallel import thread_count
 from .config import SimConfig
-from .draws import chance, decibels
-from .echoes import Echoes, hear
 from .floor import Floor
-from .mesh import Mesh
-from .multipath import in_real_water
-from .receiver import Receiver
-from .salience import as_displayed
+from .render.camera import Camera, DepthFrame
+from .render.echoes import Echoes, render_echoes
+from .render.multipath import in_real_water
+from .render.receiver import Receiver
+from .render.salience import as_displayed
+from .render.strays import with_strays
+from .sampling import chance, decibels
 from .scene import Scene, span_of
 from .sensor import Sensor
-from .shapes import SHAPES
-from .strays import with_strays
-from .targets import Target, target
+from .shapes.catalogue import SHAPES
+from .shapes.mesh import Mesh
+from .shapes.targets import Target, target
 
 _log = logging.getLogger(__name__)
 # Shares of a fixed range between which a mesh can show.
@@ -132,9 +132,11 @@ class Simulator:
     def objects_alone(self, seed: int | Sequence[int]) -> tuple[Sensor, Echoes]:
         """A scene whose floor is silent."""
         sensor, scene = self.scene(np.random.default_rng(seed))
-        return sensor, hear(Scene(replace(scene.floor, reflectivity=0), scene.bodies), sensor)
+        return sensor, render_echoes(
+            Scene(replace(scene.floor, reflectivity=0), scene.bodies), sensor
+        )
 
-    def takes(self, seed: int | Sequence[int]) -> Iterator[SimulatedPing]:
+    def realisations(self, seed: int | Sequence[int]) -> Iterator[SimulatedPing]:
         """One scene of one random sonar, again and again, each time with another look."""
         rng = np.random.default_rng(seed)
         sensor, scene = self.scene(rng)
@@ -142,20 +144,20 @@ class Simulator:
             shot = Camera.random(rng, sensor, scene).photograph(scene)
             base = base_ping(shot.depth, rng)
             yield SimulatedPing(base, shot.annotations, sensor, shot.foreground, shot)
-        echoes = hear(scene, sensor)
+        echoes = render_echoes(scene, sensor)
         while True:
             strays = int(rng.integers(*self.config.strays_per_scene, endpoint=True))
             strays *= chance(rng, 1 - self.config.sparse_share)
-            heard = with_strays(rng, echoes, sensor, strays, self.config.clutter_label)
+            rendered = with_strays(rng, echoes, sensor, strays, self.config.clutter_label)
             receiver = Receiver.random(rng, sensor.bins, sensor.beams, open_water=sensor.open_water)
             if sensor.side_scan:
                 receiver = receiver.for_side_scan(rng)
             else:
-                heard = in_real_water(rng, heard, open_water=sensor.open_water)
-            yield record(rng, heard, sensor, receiver)
+                rendered = in_real_water(rng, rendered, open_water=sensor.open_water)
+            yield record(rng, rendered, sensor, receiver)
 
     def ping(self, seed: int | Sequence[int]) -> SimulatedPing:
-        return next(self.takes(seed))
+        return next(self.realisations(seed))
 
     def survey(self, seed: int, step: float) -> Iterator[SimulatedPing]:
         """An endless straight run over one seabed, `step` metres a ping."""
@@ -191,4 +193,6 @@ class Simulator:
                     body for body in scene.bodies if body.centre[0] + body.radius > travelled
                 ]
                 here = sensor.advanced(travelled)
-                ahead.append((pool.submit(hear, Scene(scene.floor, [*scene.bodies]), here), here))
+                ahead.append(
+                    (pool.submit(render_echoes, Scene(scene.floor, [*scene.bodies]), here), here)
+                )

@@ -1,10 +1,11 @@
 """The run that the simulator node flies."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
-from ..options import SimulatorNodeOptions
+from ..messages.encode.fields import Outgoing
+from ..messages.encode.survey import Placement, survey_messages
+from ..settings.options import SimulatorNodeOptions
+from ..style import Stylist
 from .config import SimConfig
 from .simulator import SimulatedPing, Simulator
 
@@ -21,3 +22,29 @@ def survey(options: SimulatorNodeOptions) -> Iterator[SimulatedPing]:
         clutter_per_scene=(3, 7),
     )
     return Simulator(config).survey(options.seed, options.speed / options.rate)
+
+
+class Survey:
+    def __init__(self, options: SimulatorNodeOptions) -> None:
+        self._options = options
+        self._stylist = Stylist(options.style) if options.style else None
+        self._frames = survey(options)
+        self.count = 0
+        """How many pings it has given."""
+        self.seen: set[str] = set()
+        """The classes of which a target has shown clearly."""
+        self.render()
+
+    def render(self) -> None:
+        """Move on to the next ping. This is the slow part, and needs no stamp."""
+        self._frame = next(self._frames)
+        self.seen.update(each.label for each in self._frame.annotations if not each.difficult)
+        self._ping = self._stylist(self._frame.ping) if self._stylist else self._frame.ping
+
+    def messages(self, stamp: int) -> list[Outgoing]:
+        truth, sensor = self._frame.annotations, self._frame.sensor
+        place = Placement(sensor.position, sensor.axes, sensor.aperture)
+        self.count += 1
+        return survey_messages(
+            self._options, stamp, self._ping, truth, place, is_first=self.count == 1
+        )

@@ -5,11 +5,12 @@ from .axes import OPTICAL, X_FORWARD, Z_FORWARD, Axes
 from .canvas import Canvas, canvas_for
 from .cfar import Cfar
 from .depth import Pinhole
+from .frame import Frame
 from .geometry import FanGeometry, Geometry, PlainGeometry, PolarGeometry, UnknownLayout
 from .intensity import scale_intensity
-from .outline import find_fan
 from .ping import Ping, PingBuilder
 from .resample import draw_fan, from_polar, to_polar
+from .result import Result
 
 __all__ = [
     "OBJECT",
@@ -23,16 +24,17 @@ __all__ = [
     "Cfar",
     "Detection",
     "FanGeometry",
+    "Frame",
     "Geometry",
     "Ping",
     "PingBuilder",
     "Pinhole",
     "PlainGeometry",
     "PolarGeometry",
+    "Result",
     "UnknownLayout",
     "canvas_for",
     "draw_fan",
-    "find_fan",
     "from_polar",
     "scale_intensity",
     "to_polar",

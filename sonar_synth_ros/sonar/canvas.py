@@ -1,7 +1,5 @@
 """The one geometry that every layout is brought to for a network."""
 
-from __future__ import annotations
-
 from functools import cached_property, lru_cache
 
 import cv2

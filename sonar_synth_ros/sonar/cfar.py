@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from ..errors import SonarError
-from ..options import CFAR_KINDS
+from ..settings.options import CFAR_KINDS
 from .ping import Ping
 from .resample import from_polar
 

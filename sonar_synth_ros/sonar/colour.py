@@ -1,7 +1,5 @@
 """Echo strength from colour. In a rainbow palette, brightness does not rise with it."""
 
-from __future__ import annotations
-
 import math
 from functools import cache
 

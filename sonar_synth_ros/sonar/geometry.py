@@ -226,12 +226,8 @@ class UnknownLayout(PlainGeometry):
     """A picture that is neither clearly polar nor shows a fan. It has boxes, and no positions."""
 
 
-UNKNOWN_LAYOUT = (
-    "the picture shows no clear fan, and is not clearly polar: give --layout polar or plain, or "
-    "a fan's --apex and --radius"
-)
 # The forward direction in pixels, by the edge that holds the apex.
-_FORWARD = {"bottom": (0, -1), "top": (0, 1), "left": (1, 0), "right": (-1, 0)}
+FORWARD = {"bottom": (0, -1), "top": (0, 1), "left": (1, 0), "right": (-1, 0)}
 
 
 @dataclass(frozen=True)
@@ -266,7 +262,7 @@ class FanGeometry:
 
     @property
     def _axes(self) -> tuple[int, int, int, int]:
-        fx, fy = _FORWARD[self.near]
+        fx, fy = FORWARD[self.near]
         return (fy, -fx, fx, fy) if self.mirror else (-fy, fx, fx, fy)
 
     def to_plane(self, px: np.ndarray, py: np.ndarray) -> Points:
@@ -298,12 +294,24 @@ class FanGeometry:
 Geometry = PolarGeometry | FanGeometry | PlainGeometry
 
 
-def missing_settings(geometry: Geometry) -> list[str]:
-    """The options that positions wait for. A plain picture has no bearings to give."""
-    if isinstance(geometry, PlainGeometry):
-        return ["layout"] * isinstance(geometry, UnknownLayout)
-    range_m, bearing = geometry.locate(0, 0)
-    return ["fov"] * (bearing is None) + ["range_min", "range_max"] * (range_m is None)
+def unknown_positions(geometry: Geometry, *, as_flags: bool = True) -> str | None:
+    """Returns a warning that names the flags or parameters that positions need, if any is missing.
+
+    A plain picture gets none, since it has no bearings to give.
+    """
+    if isinstance(geometry, UnknownLayout):
+        advice = (
+            "the picture shows no clear fan, and is not clearly polar: give --layout polar or "
+            "plain, or a fan's --apex and --radius"
+        )
+        advice = advice if as_flags else advice.replace("--", "")
+    elif isinstance(geometry, PlainGeometry) or None not in (position := geometry.locate(0, 0)):
+        return None
+    else:
+        names = ("--range", "--fov") if as_flags else ("range_min, range_max", "fov")
+        missing = [name for name, value in zip(names, position, strict=True) if value is None][::-1]
+        advice = f"give {' and '.join(missing)}" if as_flags else f"set {', '.join(missing)}"
+    return f"positions are unknown{'' if as_flags else ' (NaN)'}: {advice}"
 
 
 def _inside(shape: tuple[int, int], px: np.ndarray, py: np.ndarray) -> np.ndarray:

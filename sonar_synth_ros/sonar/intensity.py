@@ -1,7 +1,5 @@
 """Samples of any type and gain to one 8-bit scale."""
 
-from __future__ import annotations
-
 import math
 from functools import lru_cache
 

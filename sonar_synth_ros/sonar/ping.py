@@ -1,7 +1,5 @@
 """One sonar frame, and how a bare picture becomes one."""
 
-from __future__ import annotations
-
 import logging
 import math
 from dataclasses import dataclass, replace
@@ -11,11 +9,14 @@ import cv2
 import numpy as np
 
 from ..errors import SonarError
-from ..options import GeometryOptions, numbers_in
+from ..settings.lists import numbers_in
+from ..settings.options import GeometryOptions
 from .axes import OPTICAL, X_FORWARD, Axes
 from .colour import to_grey
 from .depth import Pinhole, base_image, depth_to_polar
-from .fan_finder import FanFinder
+from .fan.finder import FanFinder
+from .fan.layout import looks_polar
+from .fan.outline import darken_surround, fits_inside
 from .geometry import (
     FanGeometry,
     Geometry,
@@ -25,8 +26,6 @@ from .geometry import (
     pixel_centres,
 )
 from .intensity import scale_intensity
-from .layout import looks_polar
-from .outline import darken_surround, fits_inside
 from .resample import to_polar
 
 MIN_SIDE, MAX_SIDE = 8, 16_384

@@ -1,7 +1,5 @@
 """Pictures from one layout to another."""
 
-from __future__ import annotations
-
 import math
 from functools import lru_cache
 

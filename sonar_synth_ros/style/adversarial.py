@@ -1,7 +1,5 @@
 """The losses of SimGAN, the CycleGANs and pix2pix."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import torch
@@ -13,23 +11,23 @@ Network = Callable[..., Tensor]
 _BLANK = 0.3
 
 
-def verdict_loss(logits: Tensor, real: bool) -> Tensor:
+def adversarial_loss(logits: Tensor, real: bool) -> Tensor:
     """-log D for what should pass as real, and -log(1 - D) for what should not."""
     return functional.softplus(-logits if real else logits).mean()
 
 
-def masked_loss(judge: Network, images: Tensor, masks: Tensor | None, real: bool) -> Tensor:
+def masked_loss(discriminator: Network, images: Tensor, masks: Tensor | None, real: bool) -> Tensor:
     """With masks, foreground and background are judged apart and their losses added."""
     if masks is None:
-        return verdict_loss(judge(images), real)
+        return adversarial_loss(discriminator(images), real)
     parts = torch.cat([masks * (images - _BLANK), (1 - masks) * (images - _BLANK)]) + _BLANK
-    return 2 * verdict_loss(judge(parts), real)
+    return 2 * adversarial_loss(discriminator(parts), real)
 
 
 def refiner_losses(
     forward: Network,
     backward: Network | None,
-    judge: Network,
+    discriminator: Network,
     source: Tensor,
     source_masks: Tensor | None,
     target: Tensor,
@@ -38,7 +36,7 @@ def refiner_losses(
     refined = forward(source).float()
     losses = {
         # A refined picture is masked with its input's mask.
-        "adversarial": masked_loss(judge, refined, source_masks, real=True),
+        "adversarial": masked_loss(discriminator, refined, source_masks, real=True),
         "regularisation": functional.l1_loss(refined, source),
     }
     if backward is not None:
@@ -47,22 +45,12 @@ def refiner_losses(
     return refined, losses
 
 
-def judge_loss(
-    judge: Network,
+def discriminator_loss(
+    discriminator: Network,
     refined: Tensor,
     source_masks: Tensor | None,
     target: Tensor,
     target_masks: Tensor | None,
 ) -> Tensor:
-    fakes = masked_loss(judge, refined.detach(), source_masks, real=False)
-    return masked_loss(judge, target, target_masks, real=True) + fakes
-
-
-def segmenter_losses(
-    judge: Network, images: Tensor, guess: Tensor, truth: Tensor
-) -> dict[str, Tensor]:
-    """pix2pix's two unweighted terms."""
-    return {
-        "adversarial": verdict_loss(judge(images, guess), real=True),
-        "l1": functional.l1_loss(guess, truth),
-    }
+    fakes = masked_loss(discriminator, refined.detach(), source_masks, real=False)
+    return masked_loss(discriminator, target, target_masks, real=True) + fakes

@@ -1,7 +1,5 @@
 """Layers that the style networks share. Pictures are one channel of 0 to 1."""
 
-from __future__ import annotations
-
 from torch import Tensor, nn
 
 

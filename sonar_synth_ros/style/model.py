@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import SonarError
-from ..networks.cards import reading_card, shipped_folders, write_card
+from ..networks.cards import reading_card, write_card
+from ..system.shipped import find_named, shipped_folders
 
 CARD = "style.json"
 INPUT = {"geometry": "polar, near edge at the top", "scaling": "quantile stretch, 0 to 1"}
@@ -35,13 +36,7 @@ class StyleModel:
 
     @staticmethod
     def load(name_or_path: str | Path) -> StyleModel:
-        known = shipped_folders(CARD)
-        folder = known.get(str(name_or_path), Path(name_or_path).expanduser())
-        if not (folder / CARD).is_file():
-            raise SonarError(
-                f"there is no style model {str(name_or_path)!r}: give a shipped one "
-                f"({', '.join(known)}), or a folder with {CARD} from `sonar-synth train`"
-            )
+        folder = find_named("style model", name_or_path, shipped_folders(CARD), CARD)
         with reading_card(folder / CARD) as card:
             styles = tuple(map(str, card["styles"]))
             shapes = tuple((int(bins), int(beams)) for bins, beams in card["shapes"])

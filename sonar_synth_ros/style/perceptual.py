@@ -1,7 +1,5 @@
 """StyleBankNet's losses. Pictures are (batch, 1, height, width), of 0 to 1."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import torch

@@ -1,7 +1,5 @@
 """The refiners and discriminators of SimGAN and the CycleGANs."""
 
-from __future__ import annotations
-
 from itertools import pairwise
 
 import torch

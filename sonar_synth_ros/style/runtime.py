@@ -1,7 +1,5 @@
 """Runs a style model: ONNX Runtime on the CPU, torch in half precision on CUDA."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from typing import Any
 

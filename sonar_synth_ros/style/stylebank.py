@@ -1,7 +1,5 @@
 """StyleBankNet, as in figure 2 of "Deep Learning from Shallow Dives"."""
 
-from __future__ import annotations
-
 from itertools import pairwise
 
 from torch import Tensor, nn

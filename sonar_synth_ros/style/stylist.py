@@ -1,7 +1,5 @@
 """The one style pipeline behind the node, the command, the simulator and training."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import cv2
@@ -10,7 +8,7 @@ from numpy.random import Generator
 
 from ..errors import SonarError
 from ..networks.devices import choose_device
-from ..options import StyleOptions
+from ..settings.options import StyleOptions
 from ..sonar import Ping, from_polar
 from .model import Blend, StyleModel, find_style
 from .runtime import Runtime, cuda_runtime, onnx_runtime

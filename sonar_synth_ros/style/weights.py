@@ -1,7 +1,5 @@
 """A torch style network to and from a model folder."""
 
-from __future__ import annotations
-
 import torch
 from torch import nn
 

@@ -1,21 +1,20 @@
 """Joins the contacts of successive pings, and confirms those that last."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from dataclasses import replace
 
 import numpy as np
 
-from ..options import TrackOptions, scores_in
-from ..sonar import OBJECT, Detection, Ping
+from ..navigation.georeference import Georeference
+from ..navigation.place import Place
+from ..settings.lists import scores_in
+from ..settings.options import TrackOptions
+from ..sonar import OBJECT, Detection, Frame, Result
 from ..sonar.annotation import box_area, grouped, shared_area
-from .contacts import USUAL_APERTURE, Contact, Place, Viewpoint, contacts_of, is_metric
-from .georeference import Georeference
-from .tracks import Space, Track
+from .measurements import USUAL_APERTURE, Measurement, is_metric, measurements_of
+from .tracks import ReferenceFrame, Track
 
 MAX_TRACKS = 500
 _MIN_PINGS = 3
@@ -33,23 +32,6 @@ _PATIENCE, _PATIENCE_PINGS = 1.5, 3
 # the sonar's by shares of its range.
 _WORLD_STRAY, _SONAR_STRAY = (0.5, 0.25), (0.25, 0.06)
 _SAME_OBJECT = 0.5
-
-
-class Sighting(NamedTuple):
-    contact: Contact
-    """In the ping's frame."""
-    track: Track
-
-
-@dataclass(frozen=True, eq=False)
-class Tracked:
-    sightings: Sequence[Sighting] = ()
-    """One for each detection."""
-    ended: Sequence[Track] = ()
-
-    @property
-    def ids(self) -> list[int | None]:
-        return [each.track.id for each in self.sightings]
 
 
 def _objects(detections: Sequence[Detection]) -> list[list[int]]:
@@ -72,7 +54,7 @@ class Tracker:
         self._stamp: int | None = None
         self._now = 0.0
         self._earth: Georeference | None = None
-        self.space: Space | None = None
+        self.reference: ReferenceFrame | None = None
         """The last ping's."""
 
     @property
@@ -84,72 +66,74 @@ class Tracker:
     def confirmed(self) -> list[Track]:
         return [track for track in self.tracks if track.id]
 
-    def listing(self) -> tuple[Space, list[Track]]:
+    def listing(self) -> tuple[ReferenceFrame, list[Track]]:
         """The confirmed tracks of one space: a world frame's, even while poses are missing."""
-        assert self.space
+        assert self.reference
         confirmed = self.confirmed
-        spaces = [self.space, *(track.space for track in reversed(confirmed))]
-        space = next((each for each in spaces if each.is_world), self.space)
-        return space, [track for track in confirmed if track.space == space]
+        references = [self.reference, *(track.reference for track in reversed(confirmed))]
+        reference = next((each for each in references if each.is_world), self.reference)
+        return reference, [track for track in confirmed if track.reference == reference]
 
     def reset(self) -> list[Track]:
         """End every track, and return them."""
         ended, self._tracks = self.tracks, {}
         return ended
 
-    def __call__(
-        self,
-        ping: Ping,
-        detections: Sequence[Detection],
-        viewpoint: Viewpoint,
-        faint: Sequence[Detection] = (),
-    ) -> Tracked:
-        """`faint` detections are not reported, but carry a track through its poor pings."""
+    def __call__(self, result: Result) -> Result:
+        """Updates the tracks with a frame's detections, and returns its result with them added."""
+        ping, detections = result.ping, result.detections
+        # Tracks keep their first and last frame, so that must not hold the pixels.
+        frame = replace(result.frame, ping=None)
         # A stamp of 0 amid others is a driver's way to give none.
-        is_timed = bool(viewpoint.stamp) and self._stamp is not None
-        step = ((viewpoint.stamp or 0) - (self._stamp or 0)) / 1e9 * is_timed
+        is_timed = bool(frame.stamp) and self._stamp is not None
+        step = ((frame.stamp or 0) - (self._stamp or 0)) / 1e9 * is_timed
         # Frames that are files of their own may be of unrelated scenes.
-        ended = self.reset() if step < -_JITTER or isinstance(viewpoint.name, str) else []
-        ended += self._end_on_restart(viewpoint.place)
+        ended = self.reset() if step < -_JITTER or isinstance(frame.name, str) else []
+        ended += self._end_on_restart(frame.place)
         step = step if step > 0 else _PERIOD
-        self._stamp = viewpoint.stamp or self._stamp or viewpoint.stamp
+        self._stamp = frame.stamp or self._stamp or frame.stamp
         self._now += step
         ended += self._expire(step)
 
         given = self.options.vertical_fov
-        aperture = math.radians(given) if given else viewpoint.aperture or USUAL_APERTURE
-        everything = [*detections, *faint]
-        contacts, groups = contacts_of(ping, everything, aperture), _objects(everything)
-        leaders = [contacts[group[0]] for group in groups]
-        space = Space(viewpoint.frame_id, False, is_metric(ping))
-        if (place := viewpoint.place) and space.is_metric:
-            space = Space(place.world, True, True)
+        aperture = math.radians(given) if given else frame.aperture or USUAL_APERTURE
+        everything = [*detections, *result.faint]
+        measurements, groups = measurements_of(ping, everything, aperture), _objects(everything)
+        leaders = [measurements[group[0]] for group in groups]
+        reference = ReferenceFrame(frame.frame_id, False, is_metric(ping))
+        if (place := frame.place) and reference.is_metric:
+            reference = ReferenceFrame(place.world, True, True)
             leaders = [each.moved(place.pose) for each in leaders]
 
-        self.space = space
-        tracks = [track for track in self._tracks.values() if track.space == space]
+        self.reference = reference
+        tracks = [track for track in self._tracks.values() if track.reference == reference]
         pairs = dict(self._pair(leaders, tracks))
         track_of = {}
-        for number, (contact, group) in enumerate(zip(leaders, groups, strict=True)):
+        for number, (measurement, group) in enumerate(zip(leaders, groups, strict=True)):
             if number not in pairs:
-                track = self._begin(contact, space, viewpoint, tracks)
-            elif space.is_world:
-                track = pairs[number][0].fused(contact, pairs[number][1])
+                track = self._begin(measurement, reference, frame, tracks)
+            elif reference.is_world:
+                track = pairs[number][0].fused(measurement, pairs[number][1])
             else:
-                track = pairs[number][0].followed(contact, self._now - pairs[number][0].seen_at)
+                track = pairs[number][0].followed(measurement, self._now - pairs[number][0].seen_at)
             readings = [everything[index] for index in group]
-            track = self._weighed(track.voted(readings), readings, step, viewpoint)
+            track = self._weighed(track.voted(readings), readings, step, frame)
             self._tracks[track.serial] = track
             track_of.update(dict.fromkeys(group, track))
-        sightings = [Sighting(contacts[index], track_of[index]) for index in range(len(detections))]
-        return Tracked(sightings, ended)
+        count = len(detections)
+        return replace(
+            result,
+            measurements=measurements[:count],
+            tracks=[track_of[index] for index in range(count)],
+            ended_tracks=ended,
+        )
 
     def _end_on_restart(self, place: Place | None) -> list[Track]:
         """Positions from before the odometry restarted are in another frame of the same name."""
         if place is None or place.earth is self._earth:
             return []
         self._earth = place.earth
-        known = [(each, each.last.place) for each in self.tracks if each.space.is_world]
+        known = [(each, each.last.place) for each in self.tracks if each.reference.is_world]
         stale = (
             each
             for each, seen in known
@@ -162,7 +146,7 @@ class Tracker:
         oldest = self._now - max(_PATIENCE, (_PATIENCE_PINGS + 0.5) * min(step, _PATIENCE))
         kept, ended = [], []
         for track in self._tracks.values():
-            if track.id and track.space.is_world:
+            if track.id and track.reference.is_world:
                 kept.append(track)
             elif track.seen_at < oldest:
                 ended.append(track)
@@ -171,22 +155,22 @@ class Tracker:
         return [self._tracks.pop(track.serial) for track in ended]
 
     def _pair(
-        self, contacts: list[Contact], tracks: list[Track]
+        self, measurements: list[Measurement], tracks: list[Track]
     ) -> Iterator[tuple[int, tuple[Track, float]]]:
         """A contact's index, its track, and their squared Mahalanobis distance."""
-        if not (contacts and tracks):
+        if not (measurements and tracks):
             return
         ages = self._now - np.array([track.seen_at for track in tracks])
         expected = np.array([track.position for track in tracks])
-        if tracks[0].space.is_world:
+        if tracks[0].reference.is_world:
             stray = np.minimum(_WORLD_STRAY[0] * ages, _WORLD_STRAY[1])
         else:
             expected += ages[:, None] * [track.velocity for track in tracks]
             shares = np.minimum(_SONAR_STRAY[0] * ages, _SONAR_STRAY[1])
             stray = shares * np.linalg.norm(expected, axis=1)
         spreads = np.multiply.outer(stray**2, np.eye(3)) + [track.covariance for track in tracks]
-        spreads = spreads + np.array([each.covariance for each in contacts])[:, None]
-        misses = np.array([each.position for each in contacts])[:, None] - expected
+        spreads = spreads + np.array([each.covariance for each in measurements])[:, None]
+        misses = np.array([each.position for each in measurements])[:, None] - expected
         # The trace bounds every variance, which rules out far tracks cheaply.
         near = (misses**2).sum(axis=2) < _GATE * np.trace(spreads, axis1=2, axis2=3)
         scaled = np.linalg.solve(spreads[near], misses[near][..., None])[..., 0]
@@ -194,7 +178,7 @@ class Tracker:
         for (row, column), distance in zip(
             np.argwhere(near).tolist(), (misses[near] * scaled).sum(axis=1).tolist(), strict=True
         ):
-            detection, track = contacts[row].detection, tracks[column]
+            detection, track = measurements[row].detection, tracks[column]
             cost = distance + _OTHER_CLASS * (1 - track.share(detection.label))
             if cost < _GATE:
                 # The surest contacts and the best-known tracks choose first.
@@ -208,24 +192,24 @@ class Tracker:
                 yield row, (tracks[column], distance)
 
     def _begin(
-        self, contact: Contact, space: Space, viewpoint: Viewpoint, others: list[Track]
+        self, measurement: Measurement, reference: ReferenceFrame, frame: Frame, others: list[Track]
     ) -> Track:
-        drifts = [each.velocity for each in others if each.id and not space.is_world]
+        drifts = [each.velocity for each in others if each.id and not reference.is_world]
         return Track(
             next(self._serials),
-            space,
-            contact.position,
-            contact.covariance,
+            reference,
+            measurement.position,
+            measurement.covariance,
             np.mean(drifts, axis=0) if drifts else np.zeros(3),
-            contact.size,
-            first=viewpoint,
-            last=viewpoint,
+            measurement.size,
+            first=frame,
+            last=frame,
             seen_at=self._now,
-            weight=contact.detection.score**2,
+            weight=measurement.detection.score**2,
         )
 
     def _weighed(
-        self, track: Track, readings: Sequence[Detection], step: float, viewpoint: Viewpoint
+        self, track: Track, readings: Sequence[Detection], step: float, frame: Frame
     ) -> Track:
         """A cumulative-sum test for each class, in which a ping that scores 1 counts 1."""
         by_class = {n.casefold(): score for n, score in scores_in(self.options.min_scores).items()}
@@ -246,4 +230,4 @@ class Tracker:
         is_enough = kept[track.label] > 0 and evidence[track.label] >= self.options.track_evidence
         is_sure = is_enough and track.score >= lowest
         number = track.id or (next(self._ids) if is_sure and track.pings >= _MIN_PINGS else None)
-        return replace(track, id=number, evidence=evidence, last=viewpoint, seen_at=self._now)
+        return replace(track, id=number, evidence=evidence, last=frame, seen_at=self._now)

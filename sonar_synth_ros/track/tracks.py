@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..sonar import OBJECT, Detection
-from .contacts import Contact, Viewpoint
-from .georeference import Location
+from ..navigation.georeference import Location
+from ..sonar import OBJECT, Detection, Frame
+from .measurements import Measurement
 
 # A squared Mahalanobis distance at which a contact outweighs the past: the object has moved.
 _SURPRISE = 6.0
@@ -20,7 +20,7 @@ _UNNAMED_VOTE = 0.2
 _POSITION_GAIN, _VELOCITY_GAIN = 0.7, 0.2
 
 
-class Space(NamedTuple):
+class ReferenceFrame(NamedTuple):
     """What positions are measured in."""
 
     frame_id: str
@@ -31,14 +31,14 @@ class Space(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Track:
     serial: int
-    space: Space
+    reference: ReferenceFrame
     position: np.ndarray
     covariance: np.ndarray
     velocity: np.ndarray
     """How it drifts through the sonar's frame. In a world frame it is zero."""
     size: float
-    first: Viewpoint
-    last: Viewpoint
+    first: Frame
+    last: Frame
     seen_at: float
     """By the tracker's clock."""
     id: int | None = None
@@ -66,7 +66,7 @@ class Track:
     def on_earth(self) -> Location | None:
         """It uses every fix so far, and so may improve after the track has ended."""
         place = self.last.place
-        if not (self.space.is_world and place and place.earth):
+        if not (self.reference.is_world and place and place.earth):
             return None
         variance = float(np.linalg.eigvalsh(self.covariance[:2, :2])[-1])
         return place.earth.locate(self.position, place.progress, variance)
@@ -84,30 +84,30 @@ class Track:
             scores[each.label] = max(scores.get(each.label, 0), each.score)
         return replace(self, votes=votes, scores=scores, pings=self.pings + 1)
 
-    def fused(self, contact: Contact, distance: float) -> Track:
+    def fused(self, measurement: Measurement, distance: float) -> Track:
         """In a world frame, by covariance intersection: pings that look from nearly one place
         share their errors, so many of them are no surer than one."""
         past, added = (
             self.weight * math.exp(-((distance / _SURPRISE) ** 2)),
-            contact.detection.score,
+            measurement.detection.score,
         )
         share = added**2 / (past + added**2)
-        old, new = np.linalg.inv([self.covariance, contact.covariance])
+        old, new = np.linalg.inv([self.covariance, measurement.covariance])
         covariance = np.linalg.inv(old + share * (new - old))
-        position = self.position + share * covariance @ new @ (contact.position - self.position)
-        size = self.size + share * (contact.size - self.size)
+        position = self.position + share * covariance @ new @ (measurement.position - self.position)
+        size = self.size + share * (measurement.size - self.size)
         return replace(
             self, position=position, covariance=covariance, size=size, weight=past + added**2
         )
 
-    def followed(self, contact: Contact, seconds: float) -> Track:
+    def followed(self, measurement: Measurement, seconds: float) -> Track:
         """In the sonar's frame, where everything drifts as the vehicle moves."""
         expected = self.position + self.velocity * seconds
-        miss = contact.position - expected
+        miss = measurement.position - expected
         return replace(
             self,
             position=expected + _POSITION_GAIN * miss,
             velocity=self.velocity + _VELOCITY_GAIN * miss / max(seconds, 0.1),
-            covariance=contact.covariance,
-            size=(self.size + contact.size) / 2,
+            covariance=measurement.covariance,
+            size=(self.size + measurement.size) / 2,
         )

@@ -1,7 +1,5 @@
 """Training state in one safetensors file, replaced whole so that a kill never tears it."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -10,9 +8,9 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
-from ..documents import write_whole
 from ..errors import SonarError
 from ..networks.weights import State
+from ..system.writing import write_whole
 
 FORMAT = 2
 History = dict[str, list[float]]

@@ -15,25 +15,24 @@ import torch
 from torch import Tensor
 from tqdm import tqdm
 
-from ..documents import write_yaml
 from ..errors import SonarError
-from ..io.files import check_new_folder
 from ..networks.cuda_graphs import Graphed
 from ..networks.devices import choose_device
 from ..networks.weights import State
-from ..parallel import cores
-from . import team
+from ..system.parallel import cores
+from ..system.writing import check_new_folder, write_yaml
+from . import distributed as distributed
 from .checkpoint import History, load_checkpoint, save_checkpoint
 from .optimiser import Optimiser, has_bfloat16
+from .plots import draw_curves, draw_samples
 from .recipe import Recipe
-from .sheets import draw_curves, draw_samples
 
 RECIPE, CHECKPOINT = "recipe.yaml", "checkpoint.safetensors"
 CURVES, SAMPLES, PREVIEW, ROUNDS = "curves.png", "samples.png", "preview.png", "rounds"
 
 
 def _own_cores() -> int:
-    return max(1, cores() // team.on_this_machine())
+    return max(1, cores() // distributed.local_world_size())
 
 
 @dataclass(frozen=True)
@@ -123,7 +122,7 @@ def write_recipe(recipe: Recipe, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     path = folder / RECIPE
     if not (path.is_file() and path.stat().st_size and type(recipe).read(path) == recipe):
-        write_yaml(path, recipe.model_dump(mode="json"))
+        write_yaml(path, recipe.as_json())
 
 
 def train(task: Task, recipe: Recipe, folder: Path, save_seconds: float) -> None:
@@ -134,10 +133,10 @@ def train(task: Task, recipe: Recipe, folder: Path, save_seconds: float) -> None
     if checkpoint.exists():
         history = load_checkpoint(checkpoint, task.network, parts, task.from_format_1)
     first = max(map(len, history.values()), default=0)
-    team.agree(first, f"the step to resume at: every machine must see the same {folder}")
-    if team.leads():
+    distributed.agree(first, f"the step to resume at: every machine must see the same {folder}")
+    if distributed.is_main_process():
         write_recipe(recipe, folder)
-    if first and team.leads():
+    if first and distributed.is_main_process():
         print(f"resuming at step {first}", flush=True)
 
     # Every process must hold what the checkpoint holds.
@@ -146,10 +145,12 @@ def train(task: Task, recipe: Recipe, folder: Path, save_seconds: float) -> None
     def step_once(*batch: Any) -> tuple[list[str], Tensor]:
         losses = task.learn(*batch)
         values = torch.stack([value.detach() for value in losses.values()])
-        team.average([values, *statistics])
+        distributed.all_reduce_mean([values, *statistics])
         return list(losses), values
 
-    learn = Graphed(step_once) if task.device == "cuda" and team.size() == 1 else step_once
+    learn = (
+        Graphed(step_once) if task.device == "cuda" and distributed.world_size() == 1 else step_once
+    )
     saved = time.monotonic()
     progress = tqdm(
         range(first, steps),
@@ -157,7 +158,7 @@ def train(task: Task, recipe: Recipe, folder: Path, save_seconds: float) -> None
         total=steps,
         unit="step",
         mininterval=1,
-        disable=not team.leads(),
+        disable=not distributed.is_main_process(),
     )
     for step, batch in zip(progress, task.batches(first), strict=False):
         torch.manual_seed(recipe.seed * 2**32 + step)
@@ -168,7 +169,9 @@ def train(task: Task, recipe: Recipe, folder: Path, save_seconds: float) -> None
         if step % 20 == 0:
             recent = np.nansum([values[-100:] for values in history.values()], axis=0).mean()
             progress.set_postfix_str(f"loss {recent:.3f}", refresh=False)
-        if team.leads() and (time.monotonic() - saved > save_seconds or step == steps - 1):
+        if distributed.is_main_process() and (
+            time.monotonic() - saved > save_seconds or step == steps - 1
+        ):
             save_checkpoint(checkpoint, task.network, parts, history)
             draw_curves(history, folder / CURVES)
             with torch.no_grad():

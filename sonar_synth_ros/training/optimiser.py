@@ -1,13 +1,11 @@
 """Optimisers. Rates are tensors, so that a CUDA graph sees them change."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 import torch
 from torch import Tensor
 
-from . import team
+from . import distributed as distributed
 
 _NEWTON_SCHULZ = 3.4445, -4.775, 2.0315
 
@@ -94,7 +92,9 @@ class Optimiser:
         for part in self.parts:
             part.zero_grad()
         torch.autograd.backward(loss, inputs=self._parameters)
-        team.average([each.grad for each in self._parameters if each.grad is not None])
+        distributed.all_reduce_mean(
+            [each.grad for each in self._parameters if each.grad is not None]
+        )
         if clip:
             torch.nn.utils.clip_grad_norm_(self._parameters, clip)
         for part in self.parts:

@@ -1,7 +1,5 @@
 """A fixed set of simulated pings to learn from."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 

@@ -1,14 +1,12 @@
 """A bounded sample of real pings."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from ..errors import SonarError
-from ..io.frames import read_frames
-from ..options import GeometryOptions
+from ..recordings.formats import read_frames
+from ..settings.options import GeometryOptions
 from ..sonar import Ping
 
 _log = logging.getLogger(__name__)

@@ -13,17 +13,17 @@ import cv2
 import numpy as np
 import producers as wire
 import pytest
+from bag_writers import bag_of, numbered, ros2_bag
 from mcap.reader import make_reader
 from mcap_ros2.decoder import DecoderFactory
-from recordings import bag_of, numbered, ros2_bag
 from support import tyre_ping
 
-from sonar_synth_ros.io.database import open_database
-from sonar_synth_ros.io.definitions import PROJECTED
-from sonar_synth_ros.io.messages import read_detections
-from sonar_synth_ros.io.pictures import write_png
-from sonar_synth_ros.options import StyleOptions
+from sonar_synth_ros.messages.decode.detections import read_detections
+from sonar_synth_ros.messages.definitions import PROJECTED
+from sonar_synth_ros.recordings.database import open_database
+from sonar_synth_ros.settings.options import StyleOptions
 from sonar_synth_ros.sonar import Z_FORWARD
+from sonar_synth_ros.sonar.pictures import write_png
 
 SMALL = ("--beams", 128, "--bins", 256)
 
@@ -78,8 +78,7 @@ def test_the_detector_puts_one_tyre_in_one_place_from_every_producer(cli, sonars
     wanted = "tyre", pytest.approx(4, abs=0.1), pytest.approx(20, abs=1)
     assert places == dict.fromkeys(places, wanted)
     spread = np.ptp([place[1:] for place in places.values()], axis=0)
-    # The decoders agree to a bin. The network's box wanders more: up to a tenth of this tyre.
-    assert (spread < (0.08, 90 / wire.BEAMS)).all()
+    assert (spread < (wire.BIN, 90 / wire.BEAMS)).all()
 
 
 def test_a_trial_gives_every_output(cli, sonars, tmp_path):
@@ -141,6 +140,7 @@ def test_a_survey_gives_a_row_a_point_and_a_pin_for_each_track(cli, tmp_path):
         wanted = 5 + x / 55_800, 60 + y / 111_412
         assert feature["geometry"]["coordinates"] == pytest.approx(wanted, abs=1e-6)
         misses.append(np.hypot(*(truths - (x, y)).T).min())
+    assert len(misses) >= 2 and np.median(misses) < 0.2
     assert sum(miss < 0.1 for miss in misses) >= 3
     page = Page(out / "report.html")
     assert page.all("circle", "r").count("6") == len(rows)

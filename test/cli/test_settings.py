@@ -16,11 +16,11 @@ from support import tyre_ping
 
 from sonar_synth_ros.cli.adapt import _recipe as adapt_recipe
 from sonar_synth_ros.cli.parser import build_parser
-from sonar_synth_ros.io.pictures import write_png
-from sonar_synth_ros.options import GeometryOptions
-from sonar_synth_ros.training.detector import DetectorTask, first_network
+from sonar_synth_ros.settings.options import GeometryOptions
+from sonar_synth_ros.sonar.pictures import write_png
+from sonar_synth_ros.training.detector.recipe import DetectorRecipe
+from sonar_synth_ros.training.detector.trainer import DetectorTask, first_network
 from sonar_synth_ros.training.loop import Machine
-from sonar_synth_ros.training.recipe import DetectorRecipe
 
 PROGRAM = Path(sys.executable).with_name("sonar-synth")
 SMALL = "--beams", 64, "--bins", 96

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from support import tyre_ping
 
-from sonar_synth_ros.io.pictures import read_picture, write_png
+from sonar_synth_ros.sonar.pictures import read_picture, write_png
 
 
 def test_each_picture_comes_out_under_its_stem_at_its_size(cli, tmp_path):

@@ -8,7 +8,7 @@ from PIL import Image
 from pycocotools.coco import COCO
 from support import tyre_ping
 
-from sonar_synth_ros.io.pictures import write_png
+from sonar_synth_ros.sonar.pictures import write_png
 
 
 @pytest.fixture

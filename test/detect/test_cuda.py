@@ -9,7 +9,7 @@ from sonar_synth_ros.detect import Detector, Model
 from sonar_synth_ros.detect.cuda import half_precision, painter, unpacked
 from sonar_synth_ros.detect.pipeline import find_objects
 from sonar_synth_ros.detect.runtime import onnx_runtime
-from sonar_synth_ros.detect.weights import load_network
+from sonar_synth_ros.detect.weights import load_for_inference
 from sonar_synth_ros.networks.devices import cuda_present
 from sonar_synth_ros.sim import Simulator
 from sonar_synth_ros.sonar import Canvas, Ping, PlainGeometry, draw_fan
@@ -43,7 +43,7 @@ def test_the_device_draws_the_canvas_that_the_host_draws():
 
 def test_half_precision_finds_what_the_cpu_finds():
     model = Model.load("fast")
-    forward, graph = half_precision(load_network(model), "cpu"), onnx_runtime(model)
+    forward, graph = half_precision(load_for_inference(model), "cpu"), onnx_runtime(model)
 
     def in_half(ping):
         def draw(canvas, image):
@@ -58,7 +58,7 @@ def test_half_precision_finds_what_the_cpu_finds():
 def test_the_network_never_reads_a_value_on_the_host():
     """Tensors on the meta device have no values, so reading one raises."""
     model = Model.load("fast")
-    outputs = load_network(model).to("meta")(torch.empty(1, 1, *model.canvas, device="meta"))
+    outputs = load_for_inference(model).to("meta")(torch.empty(1, 1, *model.canvas, device="meta"))
     assert [each.shape[2:] for each in outputs] == [(8,), (), ()]
 
 

@@ -15,17 +15,18 @@ import cv2
 import producers as wire
 import pytest
 import trimesh
+from bag_writers import bag_of
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState
 from pages import PAGES, section, steps
-from recordings import bag_of
 from ros_support import Rig, launch_command
 from support import ROOT, need, tyre_ping
 
 from sonar_synth_ros import read_frames
 from sonar_synth_ros.cli import main
 from sonar_synth_ros.cli.parser import build_parser
-from sonar_synth_ros.documents import read_yaml, write_yaml
+from sonar_synth_ros.system.reading import read_yaml
+from sonar_synth_ros.system.writing import write_yaml
 
 INSTALLING = {"install.md": ["With pip"], "README.md": ["On a vehicle"]}
 MOST = {"--count": 12, "--pings": 4, "--steps": 2, "--batch": 2}

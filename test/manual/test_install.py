@@ -9,9 +9,9 @@ import pytest
 from pages import section, steps
 from support import ROOT, copy_of_checkout, tyre_ping
 
-from sonar_synth_ros.io.pictures import write_png
+from sonar_synth_ros.sonar.pictures import write_png
 
-EXTRAS = {"torch", "numba", "trimesh", "pydantic", "matplotlib"}
+EXTRAS = {"torch", "numba", "trimesh", "matplotlib"}
 PYTHON = os.path.realpath(sys.executable)
 # Nothing of the checkout's own environment, or of ROS.
 KEPT = {k: v for k, v in os.environ.items() if not k.startswith(("AMENT", "PYTHON", "VIRTUAL"))}

@@ -9,13 +9,13 @@ from ruamel.yaml import YAML
 from support import ROOT
 
 import sonar_synth_ros
-from sonar_synth_ros import options
 from sonar_synth_ros.cli.parser import build_parser
 from sonar_synth_ros.detect import Model
+from sonar_synth_ros.settings import options
 from sonar_synth_ros.sim import SimConfig
 from sonar_synth_ros.training.adapt.recipe import AdaptRecipe
-from sonar_synth_ros.training.recipe import DetectorRecipe
-from sonar_synth_ros.training.style_recipes import RefinerRecipe, StyleBankRecipe
+from sonar_synth_ros.training.detector.recipe import DetectorRecipe
+from sonar_synth_ros.training.style.recipes import RefinerRecipe, StyleBankRecipe
 
 
 def names_in(cell):
@@ -33,9 +33,7 @@ def stated(table, column=1):
 
 
 def defaults(kind):
-    if issubclass(kind, options.Options):
-        return {each.name: each.default for each in kind.declared()}
-    values = kind().model_dump(mode="json")
+    values = kind().as_json()
     # A section has a table of its own.
     return {k: None if isinstance(v, dict) or v == [] else v for k, v in values.items()}
 

@@ -17,13 +17,13 @@ from tf2_msgs.msg import TFMessage
 from vision_msgs.msg import Detection3DArray
 from visualization_msgs.msg import Marker, MarkerArray
 
-from sonar_synth_ros.nodes.messages import image_message
+from sonar_synth_ros.nodes.messages import native_image
 
 AHEAD, ASIDE = 3.76, -1.37
 
 
 def ping(seconds):
-    return image_message(header(seconds), tyre_ping().ping.image)
+    return native_image(header(seconds), tyre_ping().ping.image)
 
 
 def xyz(point):

@@ -12,8 +12,8 @@ from ros_support import header
 from sensor_msgs.msg import CompressedImage, Image
 from support import need
 
-from sonar_synth_ros.io.images import decode_compressed, decode_image
-from sonar_synth_ros.nodes.messages import image_message
+from sonar_synth_ros.messages.decode.images import decode_compressed, decode_image
+from sonar_synth_ros.nodes.messages import native_image
 
 FIELDS = ("height", "width", "encoding", "step", "is_bigendian")
 PRELUDE = f"""
@@ -41,7 +41,7 @@ def in_cv_bridge():
 
 @pytest.mark.parametrize("pixels", [GREY, GREY * np.uint16(251), SCENE], ids=["8", "16", "bgr"])
 def test_cv_bridge_reads_ours(in_cv_bridge, pixels):
-    message = image_message(header(1), pixels)
+    message = native_image(header(1), pixels)
     given = {name: getattr(message, name) for name in FIELDS} | {"data": list(message.data)}
     code = "given['data'] = bytes(given['data'])\n"
     code += "result = bridge.imgmsg_to_cv2(Image(**given), given['encoding']).tolist()"
@@ -72,4 +72,4 @@ def test_we_read_cv_bridges_compressed(in_cv_bridge):
 
 def test_a_large_ping_travels_as_a_byte_array():
     pixels = np.random.default_rng(0).integers(2**16, size=(2000, 1024), dtype=np.uint16)[::-1]
-    assert image_message(header(0), pixels).data == array.array("B", pixels.tobytes())
+    assert native_image(header(0), pixels).data == array.array("B", pixels.tobytes())

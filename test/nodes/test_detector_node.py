@@ -10,23 +10,23 @@ from sensor_msgs.msg import CompressedImage
 from std_msgs.msg import String
 from support import GEOMETRY, tyre_ping
 
+from sonar_synth_ros.datasets.labelled import read_labelled
 from sonar_synth_ros.evaluation.scoring import Outcome, class_scores
-from sonar_synth_ros.io.images import decode_image
-from sonar_synth_ros.io.labelled import read_labelled
-from sonar_synth_ros.io.messages import read_detections
-from sonar_synth_ros.io.pictures import read_picture
-from sonar_synth_ros.nodes.messages import image_message
+from sonar_synth_ros.messages.decode.detections import read_detections
+from sonar_synth_ros.messages.decode.images import decode_image
+from sonar_synth_ros.nodes.messages import native_image
+from sonar_synth_ros.sonar.pictures import read_picture
 
 
 def ping(seconds=1):
-    return image_message(header(seconds), tyre_ping().ping.image)
+    return native_image(header(seconds), tyre_ping().ping.image)
 
 
 @pytest.mark.distros
 def test_real_frames_from_another_process_come_back_with_the_right_boxes(rig, data):
     rig.start("detector_node", classes="tyre", min_score=0.001)
     frames, heard = read_labelled(data / "aris_tank/val"), rig.detections()
-    messages = [image_message(header(i), read_picture(f.path)) for i, f in enumerate(frames)]
+    messages = [native_image(header(i), read_picture(f.path)) for i, f in enumerate(frames)]
     publisher = rig.publisher(heard, messages[0])
     answers = [rig.ask(publisher, message, heard) for message in messages]
     assert [answer.header for answer in answers] == [message.header for message in messages]
@@ -53,7 +53,7 @@ def test_outputs_carry_the_pings_header_pixels_and_position(rig):
     assert (masks[-1].encoding, overlays[-1].encoding) == ("mono8", "bgr8")
     assert np.unique(decode_image(masks[-1])).tolist() == [0, 255]
     assert (masks[-1].height, masks[-1].width) == (400, 256)
-    blank = image_message(header(5), np.zeros((64, 64), np.uint8))
+    blank = native_image(header(5), np.zeros((64, 64), np.uint8))
     assert not rig.ask(publisher, blank, heard).detections
     assert rig.stop(process) == 0
     assert "Traceback" not in rig.log
@@ -101,7 +101,7 @@ def test_after_a_stall_the_newest_ping_is_served_and_skips_are_reported(rig):
     publisher = rig.publisher(heard, ping())
     process.send_signal(signal.SIGSTOP)
     for seconds in range(40):
-        publisher.publish(image_message(header(seconds), np.zeros((32, 32), np.uint8)))
+        publisher.publish(native_image(header(seconds), np.zeros((32, 32), np.uint8)))
     process.send_signal(signal.SIGCONT)
     rig.wait(lambda: heard and heard[-1].header == header(39))
     assert len(heard) < 15

@@ -8,15 +8,15 @@ import sys
 from pathlib import Path
 
 import pytest
+from bag_writers import bag_of
 from producers import producers, sampled
-from recordings import bag_of
 from ros_support import launch_command
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 from support import copy_of_checkout, need, tyre_ping
 
-from sonar_synth_ros.io.messages import read_detections
-from sonar_synth_ros.nodes.messages import image_message
+from sonar_synth_ros.messages.decode.detections import read_detections
+from sonar_synth_ros.nodes.messages import native_image
 from sonar_synth_ros.sonar import OPTICAL
 
 
@@ -79,7 +79,7 @@ def test_a_launch_argument_given_with_its_defaults_value_beats_a_preset(workspac
     heard, environment = rig.detections(), os.environ | {"ROS_LOG_DIR": str(workspace / "ros_log")}
     rig.run(sourced(workspace, *launch_command("detect.launch.py", *words)), env=environment)
     publisher = rig.node.create_publisher(Image, f"{rig.namespace}/image", 5)
-    message = image_message(Header(), tyre_ping().ping.image)
+    message = native_image(Header(), tyre_ping().ping.image)
     rig.wait(lambda: publisher.publish(message) or heard)
     assert read_detections(heard[0])[0].bearing_deg == pytest.approx(20, abs=1.5)
 

@@ -17,15 +17,15 @@ from support import GEOMETRY, tyre_ping
 from vision_msgs.msg import Detection2DArray, LabelInfo
 
 from sonar_synth_ros.detect import Model
-from sonar_synth_ros.io.messages import read_detections
-from sonar_synth_ros.nodes.messages import image_message
-from sonar_synth_ros.options import DetectorNodeOptions
+from sonar_synth_ros.messages.decode.detections import read_detections
+from sonar_synth_ros.nodes.messages import native_image
+from sonar_synth_ros.settings.options import DetectorNodeOptions
 
 OK, WARN, ERROR = range(3)
 
 
 def ping(seconds=1):
-    return image_message(header(seconds), tyre_ping().ping.image)
+    return native_image(header(seconds), tyre_ping().ping.image)
 
 
 def labels(answer):
@@ -151,7 +151,7 @@ def test_diagnostics_tell_of_silence_damage_and_blank_pings(rig):
     assert 0 < float(report["latency_ms"]) <= float(report["latency_95_ms"])
     assert float(report["age_ms"]) > 1e9
     send_until(None, ERROR, "the sonar is silent")
-    blank = image_message(header(1), np.zeros((64, 64), np.uint8))
+    blank = native_image(header(1), np.zeros((64, 64), np.uint8))
     send_until(blank, ERROR, "blank")
     cut = ping()
     cut.step = 9
@@ -177,10 +177,10 @@ def test_a_node_that_falls_behind_answers_the_newest_and_counts_the_rest(rig):
     heard, health = rig.detections(), rig.health()
     publisher = rig.publisher(heard, ping())
     slow = np.random.default_rng(0).integers(256, size=(4096, 2048), dtype=np.uint8)
-    publisher.publish(image_message(header(100), slow))
+    publisher.publish(native_image(header(100), slow))
     rig.wait(lambda: heard)
     for seconds in range(101, 105):  # While it works on that one's mask.
-        publisher.publish(image_message(header(seconds), slow[:32, :32]))
+        publisher.publish(native_image(header(seconds), slow[:32, :32]))
     rig.wait(lambda: heard[-1].header == header(104))
     rig.wait(lambda: health and "dropped" in health[-1]["message"])
     assert int(health[-1]["dropped"]) >= 5 - len(heard) > 0
@@ -199,7 +199,7 @@ def test_two_sonars_run_side_by_side_and_each_ends_on_ctrl_c(rig):
 
     def both_answer():
         for side, publisher in publishers.items():
-            publisher.publish(image_message(header(1, side), tyre_ping().ping.image))
+            publisher.publish(native_image(header(1, side), tyre_ping().ping.image))
         rig.spin(0.2)
         return all(heard.values()) and all(health)
 
@@ -216,7 +216,7 @@ def test_two_sonars_run_side_by_side_and_each_ends_on_ctrl_c(rig):
 def test_with_one_thread_allowed_one_thread_does_the_work(rig):
     process = psutil.Process(rig.start("detector_node", topic="image", threads=1).pid)
     heard = rig.detections()
-    message = image_message(header(1), np.tile(tyre_ping().ping.image, (2, 2)))
+    message = native_image(header(1), np.tile(tyre_ping().ping.image, (2, 2)))
     publisher = rig.publisher(heard, message)
     before = {each.id: each.user_time for each in process.threads()}
     for _ in range(60):

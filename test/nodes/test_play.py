@@ -7,15 +7,15 @@ import numpy as np
 import producers as wire
 import psutil
 import pytest
-from recordings import bag_of
+from bag_writers import bag_of
 from ros_support import ros_message
 from rosgraph_msgs.msg import Clock
 from support import tyre_ping
 
-from sonar_synth_ros.io.decoder import PingDecoder, stamp_of
-from sonar_synth_ros.io.definitions import PROJECTED
-from sonar_synth_ros.io.messages import read_detections
-from sonar_synth_ros.options import GeometryOptions
+from sonar_synth_ros.messages.decode.decoder import PingDecoder, stamp_of
+from sonar_synth_ros.messages.decode.detections import read_detections
+from sonar_synth_ros.messages.definitions import PROJECTED
+from sonar_synth_ros.settings.options import GeometryOptions
 
 PROGRAM = Path(sys.executable).with_name("sonar-synth")
 

@@ -11,12 +11,12 @@ from ros_support import ros_message
 from tf2_msgs.msg import TFMessage
 from vision_msgs.msg import Detection2DArray
 
-from sonar_synth_ros.io.decoder import stamp_of
-from sonar_synth_ros.io.definitions import PROJECTED
-from sonar_synth_ros.io.frames import read_frames
-from sonar_synth_ros.io.images import decode_image
-from sonar_synth_ros.io.messages import read_detections
-from sonar_synth_ros.options import GeometryOptions
+from sonar_synth_ros.messages.decode.decoder import stamp_of
+from sonar_synth_ros.messages.decode.detections import read_detections
+from sonar_synth_ros.messages.decode.images import decode_image
+from sonar_synth_ros.messages.definitions import PROJECTED
+from sonar_synth_ros.recordings.formats import read_frames
+from sonar_synth_ros.settings.options import GeometryOptions
 
 
 def test_pings_and_ground_truth_belong_together(rig):

@@ -10,7 +10,7 @@ from ros_support import header, ros_message
 from sensor_msgs.msg import Image
 from support import need, tyre_ping
 
-from sonar_synth_ros.io.definitions import ARIS_INFO, PROJECTED
+from sonar_synth_ros.messages.definitions import ARIS_INFO, PROJECTED
 
 AHEAD, ASIDE = 3.76, -1.37
 

@@ -7,8 +7,8 @@ from ros_support import header
 from sensor_msgs.msg import CameraInfo, Image
 from support import tyre_ping
 
-from sonar_synth_ros.io.images import decode_image
-from sonar_synth_ros.nodes.messages import image_message
+from sonar_synth_ros.messages.decode.images import decode_image
+from sonar_synth_ros.nodes.messages import native_image
 from sonar_synth_ros.sonar import PingBuilder
 from sonar_synth_ros.style import Stylist
 
@@ -30,7 +30,7 @@ def depth_message(depth, encoding):
 def test_header_and_size_stay_and_the_style_switches_while_running(rig):
     rig.start("style_node", style="sea")
     image, heard = tyre_ping().ping.image, rig.listen("styled")
-    message = image_message(header(7), image)
+    message = native_image(header(7), image)
     publisher = rig.publisher(heard, message)
     looks = {
         name: Stylist(name)(PingBuilder()(image)).image for name in ("sea", "seabed", "oculus")
@@ -50,7 +50,7 @@ def test_header_and_size_stay_and_the_style_switches_while_running(rig):
     rig.wait(lambda: "bad ping" in rig.log)
     assert style_served() == "oculus"
     for shape in ((399, 513), (1000, 48)):
-        answer = rig.ask(publisher, image_message(header(8), np.resize(image, shape)), heard)
+        answer = rig.ask(publisher, native_image(header(8), np.resize(image, shape)), heard)
         assert (answer.height, answer.width, answer.encoding) == (*shape, "mono8")
 
 

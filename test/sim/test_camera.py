@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import flat_scene
 
-from sonar_synth_ros.sim.camera import Camera
-from sonar_synth_ros.sim.mesh import ball, cuboid, rotation
+from sonar_synth_ros.sim.render.camera import Camera
+from sonar_synth_ros.sim.shapes.mesh import ball, cuboid, rotation
 from sonar_synth_ros.sonar import Pinhole
 
 LENS = Pinhole.centred((240, 320), math.radians(60))

@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sonar_synth_ros.errors import SonarError
-from sonar_synth_ros.options import SimulatorNodeOptions
+from sonar_synth_ros.settings.options import SimulatorNodeOptions
 from sonar_synth_ros.sim import SimConfig, Simulator
-from sonar_synth_ros.sim.person import POSES, person
-from sonar_synth_ros.sim.shapes import SHAPES
+from sonar_synth_ros.sim.shapes.catalogue import SHAPES
+from sonar_synth_ros.sim.shapes.person import POSES, person
+from sonar_synth_ros.sim.shapes.targets import load_mesh
 from sonar_synth_ros.sim.survey import survey
-from sonar_synth_ros.sim.targets import load_mesh
 
 
 def test_the_seed_decides_the_ping():

@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sonar_synth_ros.benchmark.imaging import window_loop
+from sonar_synth_ros.benchmark.imaging import plain_cfar
+from sonar_synth_ros.datasets.labelled import read_labelled
 from sonar_synth_ros.errors import SonarError
-from sonar_synth_ros.io.labelled import read_labelled
-from sonar_synth_ros.options import CFAR_KINDS
+from sonar_synth_ros.settings.options import CFAR_KINDS
 from sonar_synth_ros.sonar import Cfar, PingBuilder
 from sonar_synth_ros.sonar.cfar import threshold_factor
 from sonar_synth_ros.sonar.geometry import pixel_centres
@@ -64,7 +64,7 @@ def test_fires_in_the_first_and_last_bin(kind):
 @pytest.mark.parametrize("kind", CFAR_KINDS)
 def test_the_benchmark_peer_does_the_same_job(kind):
     power = noise((200, 64))
-    theirs = window_loop(power, kind)()[25:-25] * 255
+    theirs = plain_cfar(power, kind) * 255
     assert np.array_equal(theirs, Cfar(kind).detect(power)[25:-25])
 
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sonar_synth_ros.errors import SonarError
-from sonar_synth_ros.options import GeometryOptions
+from sonar_synth_ros.settings.options import GeometryOptions
 from sonar_synth_ros.sonar import PingBuilder, Pinhole, PlainGeometry
 from sonar_synth_ros.sonar.depth import base_image, depth_to_polar
 

@@ -3,23 +3,24 @@
 import numpy as np
 import pytest
 import torch
+from segmenter import segmenter_losses
 
 from sonar_synth_ros.style import adversarial, perceptual
-from sonar_synth_ros.training.refiner import loss_weights
-from sonar_synth_ros.training.style_recipes import RefinerRecipe, StyleBankRecipe
-from sonar_synth_ros.training.stylebank import branch, stylising_losses
+from sonar_synth_ros.training.style.recipes import RefinerRecipe, StyleBankRecipe
+from sonar_synth_ros.training.style.refiner import loss_weights
+from sonar_synth_ros.training.style.stylebank import branch, stylising_losses
 
 A, B, C = np.random.default_rng(0).random((3, 2, 1, 16, 24))
 MASK_A, MASK_B = (A > 0.7) * 1.0, (B > 0.4) * 1.0
 t = torch.from_numpy
 
 
-def judge(*images):
+def discriminator(*images):
     return 3 * sum((index + 1) * image for index, image in enumerate(images)) - 2
 
 
 def belief(*images):
-    return 1 / (1 + np.exp(-judge(*images)))
+    return 1 / (1 + np.exp(-discriminator(*images)))
 
 
 def both_parts(term, images, masks):
@@ -80,7 +81,12 @@ def test_every_third_step_is_the_auto_encoders_and_styles_take_turns():
 
 def test_a_refined_picture_is_judged_under_its_inputs_mask():
     refined, losses = adversarial.refiner_losses(
-        lambda x: x**2, lambda x: x / 2, judge, t(A).float(), t(MASK_A).float(), t(B).float()
+        lambda x: x**2,
+        lambda x: x / 2,
+        discriminator,
+        t(A).float(),
+        t(MASK_A).float(),
+        t(B).float(),
     )
     wanted = {
         "adversarial": both_parts(lambda d: -np.log(d), A**2, MASK_A),
@@ -94,13 +100,17 @@ def test_a_refined_picture_is_judged_under_its_inputs_mask():
 
 def test_the_discriminators_loss_is_the_documents_four_terms():
     wanted = both_parts(np.log, B, MASK_B) + both_parts(lambda d: np.log(1 - d), A, MASK_A)
-    assert adversarial.judge_loss(judge, t(A), t(MASK_A), t(B), t(MASK_B)) == pytest.approx(-wanted)
+    assert adversarial.discriminator_loss(
+        discriminator, t(A), t(MASK_A), t(B), t(MASK_B)
+    ) == pytest.approx(-wanted)
     plain = np.log(belief(B)).mean() + np.log(1 - belief(A)).mean()
-    assert adversarial.judge_loss(judge, t(A), None, t(B), None) == pytest.approx(-plain)
+    assert adversarial.discriminator_loss(discriminator, t(A), None, t(B), None) == pytest.approx(
+        -plain
+    )
 
 
 def test_pix2pix_judges_the_guess_beside_its_picture():
-    losses = adversarial.segmenter_losses(judge, t(A), t(B), t(MASK_A))
+    losses = segmenter_losses(discriminator, t(A), t(B), t(MASK_A))
     assert losses["adversarial"] == pytest.approx(-np.log(belief(A, B)).mean())
     assert losses["l1"] == pytest.approx(np.abs(B - MASK_A).mean())
 

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 import torch
 from torch import nn
+from unet import UNet
 
 from sonar_synth_ros.networks.devices import cuda_present
 from sonar_synth_ros.style import StyleModel
 from sonar_synth_ros.style.layers import Residual, for_one_picture
 from sonar_synth_ros.style.refiner import PatchGan, build_refiner
 from sonar_synth_ros.style.runtime import cuda_runtime, onnx_runtime, through
-from sonar_synth_ros.style.segmenter import UNet
 from sonar_synth_ros.style.stylebank import StyleBankNet
 from sonar_synth_ros.style.weights import build_network, load_network, save_network
 

@@ -4,10 +4,10 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
+from fidelity import Fidelity
 from support import assert_imports_nothing_heavy, tyre_ping
 
 from sonar_synth_ros.errors import SonarError
-from sonar_synth_ros.evaluation.fidelity import Fidelity
 from sonar_synth_ros.sim import SimConfig, Simulator
 from sonar_synth_ros.sonar import FanGeometry, PingBuilder, draw_fan
 from sonar_synth_ros.style import StyleModel, Stylist

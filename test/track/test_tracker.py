@@ -2,12 +2,14 @@ import math
 
 import numpy as np
 import pytest
+from track_scores import score_tracking
 
-from sonar_synth_ros.detect import Detector
-from sonar_synth_ros.evaluation.tracking import fly, score_tracking
-from sonar_synth_ros.options import SimulatorNodeOptions, TrackOptions
-from sonar_synth_ros.sonar import Detection, Ping, PolarGeometry
-from sonar_synth_ros.track import Place, Pose, Tracker, Viewpoint
+from sonar_synth_ros.navigation.place import Place
+from sonar_synth_ros.navigation.pose import Pose
+from sonar_synth_ros.pipeline import Pipeline
+from sonar_synth_ros.settings.options import SimulatorNodeOptions, TrackOptions
+from sonar_synth_ros.sonar import Detection, Frame, Ping, PolarGeometry, Result
+from sonar_synth_ros.track import Tracker
 from sonar_synth_ros.track.tracker import MAX_TRACKS
 
 GEOMETRY = PolarGeometry.even((400, 256), fov=math.radians(120), window=(0, 20))
@@ -34,9 +36,9 @@ class Flight:
         pose = Pose.of_angles(at, angles)
         found = [self._detection(pose, *each) for each in objects]
         place = Place("odom", pose) if self._has_poses else None
-        viewpoint = Viewpoint(round(self.seconds * 1e9), place=place)
+        frame = Frame(self._ping, round(self.seconds * 1e9), place=place)
         sure = [each for each in found if each.score >= 0.5]
-        self.last = self.tracker(self._ping, sure, viewpoint, [e for e in found if e not in sure])
+        self.last = self.tracker(Result(frame, sure, [e for e in found if e not in sure]))
         return self.last.ids
 
 
@@ -102,7 +104,7 @@ def test_without_poses_a_track_ends_when_it_goes_unseen():
     for _ in range(6):
         flight.see(((8, 0, 0),))
     assert flight.see(((8, 0, 0),), after=60) == [None]
-    assert [track.id for track in flight.last.ended] == [1]
+    assert [track.id for track in flight.last.ended_tracks] == [1]
 
 
 @pytest.mark.parametrize("period", [0, 0.025, 1])
@@ -110,7 +112,7 @@ def test_any_ping_rate_confirms_and_time_running_backward_starts_afresh(period):
     flight = Flight()
     for lap in (1, 2):
         assert flight.see(((8, 0, 0),), after=-40) == [None]
-        assert [track.id for track in flight.last.ended] == [1] * (lap - 1)
+        assert [track.id for track in flight.last.ended_tracks] == [1] * (lap - 1)
         assert [flight.see(((8, 0, 0),), after=period) for _ in range(15)][-1] == [lap]
 
 
@@ -119,7 +121,7 @@ def test_a_clock_that_is_set_back_a_little_ends_no_track(back):
     flight = Flight()
     for _ in range(6):
         flight.see(((8, 0, 0),))
-    assert (flight.see(((8, 0, 0),), after=-back), flight.last.ended) == ([1], [])
+    assert (flight.see(((8, 0, 0),), after=-back), flight.last.ended_tracks) == ([1], [])
 
 
 def test_the_longest_unseen_tracks_make_room():
@@ -128,19 +130,18 @@ def test_the_longest_unseen_tracks_make_room():
         row = [((30 * leg + 5 + 1.2 * index, 0, 0), "tyre", 1.0) for index in range(10)]
         for _ in range(4):
             flight.see(*row, at=(30 * leg, 0, 0))
-            ended += flight.last.ended
+            ended += flight.last.ended_tracks
     assert len(flight.tracker.confirmed) == MAX_TRACKS
     assert sorted(track.id for track in ended) == list(range(1, 21))
 
 
 def test_on_simulated_surveys_targets_keep_one_id_and_false_contacts_fall():
-    detector = Detector(classes="person,tyre")
     flown = (
         SimulatorNodeOptions(seed=seed, pings=150, speed=1.5, beams=256, bins=384)
         for seed in (500, 501)
     )
-    first, second = (score_tracking(fly(detector, each), TrackOptions()) for each in flown)
+    first, second = (score_tracking(Pipeline(classes="person,tyre"), each) for each in flown)
     counts = first + second
     assert counts["detected"] >= 8
     assert counts["lost"] + counts["second ids"] <= 0.2 * counts["detected"]
-    assert counts["false tracks"] <= 2 + counts["false detections"] / 5
+    assert counts["false tracks"] <= counts["false detections"] / 5

@@ -1,19 +1,17 @@
 """Sheets that show what a model is about to learn from."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from ...io.pictures import write_png
-from ..augment import Cropper
+from ...outputs.sheets import stacked, titled, write_text
+from ...sonar.pictures import write_png
+from ..detector.augment import Cropper
 
 COLUMNS = 6
 _NAMED, _UNNAMED = (80, 255, 80), (150, 150, 150)
-_FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 
 def _drawn(cropper: Cropper, classes: Sequence[str]) -> np.ndarray:
@@ -23,7 +21,7 @@ def _drawn(cropper: Cropper, classes: Sequence[str]) -> np.ndarray:
         is_named = 0 < label < len(classes)
         cv2.rectangle(picture, (x0, y0), (x1, y1), _NAMED if is_named else _UNNAMED)
         if is_named:
-            cv2.putText(picture, classes[label - 1], (x0, y0 - 3), _FONT, 0.4, _NAMED)
+            write_text(picture, classes[label - 1], x0, y0 - 3, _NAMED)
     shown = np.flatnonzero(cropper.valid.any(axis=0))
     return picture[:, max(shown[0] - 8, 0) : shown[-1] + 8]
 
@@ -33,10 +31,6 @@ def draw_sheet(rows: Mapping[str, Sequence[Cropper]], classes: Sequence[str], pa
     for title, croppers in rows.items():
         if croppers:
             chosen = np.unique(np.linspace(0, len(croppers) - 1, COLUMNS).astype(int))
-            strip = np.hstack([_drawn(croppers[index], classes) for index in chosen])
-            strip = np.pad(strip, ((28, 0), (0, 0), (0, 0)))
-            strips.append(cv2.putText(strip, title, (4, 20), _FONT, 0.6, (255, 255, 255)))
-    width = max(strip.shape[1] for strip in strips)
-    padded = [np.pad(strip, ((0, 0), (0, width - strip.shape[1]), (0, 0))) for strip in strips]
-    path.unlink(missing_ok=True)
-    write_png(path, np.vstack(padded))
+            pictures = [_drawn(croppers[index], classes) for index in chosen]
+            strips.append(titled(title, stacked(pictures, axis=1)))
+    write_png(path, stacked(strips), overwrite=True)

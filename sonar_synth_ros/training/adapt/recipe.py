@@ -1,27 +1,28 @@
 """Everything that decides an adapted model's weights."""
 
-from __future__ import annotations
+from dataclasses import dataclass, field
+from typing import Annotated
 
-from pydantic import Field
+from ...settings.parsing import Count, Limits, Share
+from ..detector.recipe import DetectorRecipe
+from ..recipe import GeometrySettings
 
-from ...sim.config import Share
-from ..recipe import DetectorRecipe, Geometry
 
-
+@dataclass(frozen=True)
 class AdaptRecipe(DetectorRecipe):
     """`steps` counts all rounds."""
 
     start_from: str = "fast"
-    steps: int = Field(600, ge=1)
+    steps: Count = 600
     style: None = None
     pings: None = None
     """It simulates afresh, with the recording's own look."""
     recordings: tuple[str, ...] = ()
     topic: str | None = None
-    geometry: Geometry = Field(default_factory=dict)
-    frames: int = Field(240, ge=1, le=5000)
+    geometry: GeometrySettings = field(default_factory=dict)
+    frames: Annotated[int, Limits(1, 5000)] = 240
     """The most that are kept, spread evenly over the recordings."""
-    rounds: int = Field(4, ge=1, le=20)
+    rounds: Annotated[int, Limits(1, 20)] = 4
     """The first sees no unlabelled frame. Each later one learns from what the last finds there."""
     recorded_share: Share = 0.3
     """Of a later round's pictures: frames as they are."""

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from ...errors import SonarError
-from ...options import GeometryOptions
+from ...settings.options import GeometryOptions
 from ...sim import Simulator
-from ...sim.targets import UNITS
+from ...sim.shapes.targets import UNITS
 from ...sonar import Canvas, Ping, PlainGeometry, PolarGeometry, canvas_for
-from ..augment import Cropper
+from ..detector.augment import Cropper
 from ..real_pings import spread_pings
 from .recipe import AdaptRecipe
 

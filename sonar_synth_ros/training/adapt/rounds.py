@@ -1,7 +1,5 @@
 """Adaptation: simulate the user's sonar, then learn in rounds from its own frames."""
 
-from __future__ import annotations
-
 import shutil
 from collections import Counter
 from dataclasses import replace
@@ -12,16 +10,14 @@ import torch
 
 from ...detect import Model
 from ...detect.model import CARD
-from ...detect.network import FasterRcnn
+from ...detect.rcnn.network import FasterRcnn
 from ...errors import SonarError
-from ...sim.shapes import SHAPES
+from ...sim.shapes.catalogue import SHAPES
 from ...sonar import OBJECT
-from .. import team
-from ..augment import Cropper
-from ..batches import DetectorBatches
-from ..detector import DetectorTask, first_network, save_detector, with_simulated_scores
-from ..loop import CURVES, PREVIEW, ROUNDS, Machine, check_folder, train, write_recipe
-from ..sources import (
+from .. import distributed as distributed
+from ..detector.augment import Cropper
+from ..detector.batches import DetectorBatches
+from ..detector.sources import (
     LabelledFrames,
     Source,
     any_of,
@@ -29,13 +25,15 @@ from ..sources import (
     model_classes,
     training_simulator,
 )
-from .guesses import other_contacts, with_guesses
+from ..detector.trainer import DetectorTask, first_network, save_detector, with_simulated_scores
+from ..loop import CURVES, PREVIEW, ROUNDS, Machine, check_folder, train, write_recipe
 from .preview import COLUMNS, draw_sheet
+from .pseudo_labels import other_contacts, with_pseudo_labels
 from .recipe import AdaptRecipe
 from .recorded import RealFrame, fitted, read_recordings
 from .sources import Lookalikes
 
-GUESSES = "guesses.png"
+PSEUDO_LABELS = "guesses.png"
 
 
 class Adaptation:
@@ -96,17 +94,17 @@ class Adaptation:
         draw_sheet(rows, self.classes, self._folder / PREVIEW)
         return self._folder / PREVIEW
 
-    def _sources(self, guessed: list[RealFrame]) -> list[tuple[Source, float]]:
-        recipe, backdrops = self._recipe, guessed + self._labelled
-        recorded = recipe.recorded_share if guessed else 0
+    def _sources(self, pseudo_labelled: list[RealFrame]) -> list[tuple[Source, float]]:
+        recipe, backdrops = self._recipe, pseudo_labelled + self._labelled
+        recorded = recipe.recorded_share if pseudo_labelled else 0
         laid_in = recipe.laid_in_share if backdrops else 0
         everything = self._lookalikes(self._unlabelled + self._labelled)
         sources: list[tuple[Source, float]] = [
             (everything.simulated, max(1 - recorded - laid_in, 0.01)),
             (self._lookalikes(backdrops).laid_in, laid_in),
         ]
-        if guessed:
-            croppers = [frame.cropper for frame in guessed]
+        if pseudo_labelled:
+            croppers = [frame.cropper for frame in pseudo_labelled]
             odds = balanced_odds([set(self._names_in(each)) for each in croppers])
             sources.append((any_of(croppers, recipe.looks, odds), recorded))
         if not (self._labels and recipe.labelled):
@@ -115,17 +113,19 @@ class Adaptation:
         share = recipe.labelled.share * min(1.0, (len(self._labels) / 200) ** 0.3)
         return [*((source, odds * (1 - share)) for source, odds in sources), (self._labels, share)]
 
-    def _report(self, guessed: list[RealFrame]) -> dict[str, int]:
-        counts = Counter(name for frame in guessed for name in self._names_in(frame.cropper))
-        if team.leads():
+    def _report(self, pseudo_labelled: list[RealFrame]) -> dict[str, int]:
+        counts = Counter(
+            name for frame in pseudo_labelled for name in self._names_in(frame.cropper)
+        )
+        if distributed.is_main_process():
             found = ", ".join(f"{count} {name}" for name, count in counts.items()) or "nothing"
-            print(f"in {len(guessed)} unlabelled frames it is sure of {found}", flush=True)
-            croppers = [frame.cropper for frame in guessed]
+            print(f"in {len(pseudo_labelled)} unlabelled frames it is sure of {found}", flush=True)
+            croppers = [frame.cropper for frame in pseudo_labelled]
             rows = {
                 f"Taken for {name}": [c for c in croppers if name in self._names_in(c)]
                 for name in self.classes[:-1]
             } | {"Any frame": croppers}
-            draw_sheet(rows, self.classes, self._folder / GUESSES)
+            draw_sheet(rows, self.classes, self._folder / PSEUDO_LABELS)
         return dict(counts)
 
     def run(self, machine: Machine) -> Model | None:
@@ -136,18 +136,18 @@ class Adaptation:
         if self._labels:
             self._complete(self._labels, network.to(machine.device))
         rounds = min(recipe.rounds if self._unlabelled else 1, recipe.steps)
-        guessed, counts = list[RealFrame](), {}
+        pseudo_labelled, counts = list[RealFrame](), {}
         for number in range(rounds):
             if number:
-                guessed = with_guesses(network, self._unlabelled, recipe, number)
-                counts = self._report(guessed)
-            if team.leads():
+                pseudo_labelled = with_pseudo_labels(network, self._unlabelled, recipe, number)
+                counts = self._report(pseudo_labelled)
+            if distributed.is_main_process():
                 print(f"round {number + 1} of {rounds}", flush=True)
             part = recipe.changed(steps=recipe.steps // rounds, seed=recipe.seed * 100 + number)
-            data = DetectorBatches(part, self._sources(guessed))
+            data = DetectorBatches(part, self._sources(pseudo_labelled))
             task = DetectorTask(part, machine, network, data)
             train(task, part, folder / ROUNDS / str(number + 1), machine.save_seconds)
-        if not team.leads():
+        if not distributed.is_main_process():
             return None
         model = save_detector(task, recipe, self.classes, folder)
         typical = self._simulator.changed(**(self._unlabelled or self._labelled)[0].sonar)

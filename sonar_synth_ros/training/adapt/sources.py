@@ -1,20 +1,18 @@
 """Simulated pictures that take after real frames."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.random import Generator
 
-from ...detect.losses import IGNORED
+from ...detect.rcnn.losses import IGNORED
 from ...sim import Simulator
-from ...sim.backdrop import lay_into
+from ...sim.render.backdrop import lay_into
 from ...sonar import Canvas
 from ...sonar.annotation import box_area, shared_area
-from ..augment import Cropper, Object, objects_on
-from ..sources import scene_seed
+from ..detector.augment import Cropper, Object, objects_on
+from ..detector.sources import scene_seed
 from .recipe import AdaptRecipe
 from .recorded import RealFrame
 
@@ -53,9 +51,14 @@ class Lookalikes:
 
     def simulated(self, rng: Generator, _whole: bool) -> Iterator[Cropper]:
         simulator = self._simulator.changed(**self._frame(rng).sonar)
-        takes = list(itertools.islice(simulator.takes(scene_seed(rng)), self._recipe.looks))
-        canvas = Canvas(takes[0].ping.geometry, self._recipe.canvas)
-        return (Cropper.of(canvas, take.ping, take.annotations, *self._labelling) for take in takes)
+        realisations = list(
+            itertools.islice(simulator.realisations(scene_seed(rng)), self._recipe.looks)
+        )
+        canvas = Canvas(realisations[0].ping.geometry, self._recipe.canvas)
+        return (
+            Cropper.of(canvas, realisation.ping, realisation.annotations, *self._labelling)
+            for realisation in realisations
+        )
 
     def laid_in(self, rng: Generator, whole: bool) -> Iterator[Cropper]:
         frame = self._frame(rng)

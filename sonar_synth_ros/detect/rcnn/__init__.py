@@ -1,0 +1,1 @@
+"""The Faster R-CNN network and its losses, in torch."""

@@ -1,1 +1,0 @@
-"""Messages, bags, logs, pictures, video and labels, to and from our types."""

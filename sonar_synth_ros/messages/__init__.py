@@ -1,0 +1,1 @@
+"""Converts ROS messages to and from the package's own types. It needs no ROS."""

@@ -1,0 +1,1 @@
+"""Decodes messages, with a module for each driver."""

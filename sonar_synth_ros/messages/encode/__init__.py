@@ -1,0 +1,1 @@
+"""Builds the messages that the nodes publish and that bags store."""

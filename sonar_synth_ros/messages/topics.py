@@ -1,0 +1,78 @@
+"""Which topic holds the pings, and which tell their geometry."""
+
+import re
+from collections.abc import Mapping
+
+from .decode.decoder import PICTURE_TYPES, PING_TYPES, SONAR_TYPES
+from .definitions import ARIS_INFO, CAMERA_INFO
+
+Topics = Mapping[str, str]
+"""Types by topic name."""
+
+_DEPTH_NAME = re.compile("depth|range", re.IGNORECASE)
+_SONAR_NAME = re.compile(r"sonar|(?<![a-z])fls(?![a-z])", re.IGNORECASE)
+_OUR_OUTPUTS = ("cfar_mask", "overlay", "styled", "ground_truth_mask")
+
+
+def _raw_name(topic: str) -> str:
+    return topic.removesuffix("/compressed").removesuffix("/compressedDepth")
+
+
+def sibling(topic: str, name: str) -> str:
+    return f"{_raw_name(topic).rpartition('/')[0]}/{name}"
+
+
+def _is_named_sonar(topic: str) -> bool:
+    """A simulator may publish a `camera_info` beside a sonar's image too."""
+    return bool(_SONAR_NAME.search(topic)) and not _DEPTH_NAME.search(topic)
+
+
+def companions(topic: str, topics: Topics) -> dict[str, str]:
+    """The topics that tell a picture topic's geometry."""
+    if topics.get(topic) not in PICTURE_TYPES:
+        return {}
+    # Where UWSim and image_transport put a camera's calibration.
+    calibrations = f"{_raw_name(topic)}_info", sibling(topic, "camera_info")
+    return {
+        name: kind
+        for name, kind in topics.items()
+        if (kind == CAMERA_INFO and name in calibrations and not _is_named_sonar(topic))
+        or (kind == ARIS_INFO and topic.startswith(sibling(name, "")) and "/image/" in topic)
+    }
+
+
+def candidates(topics: Topics) -> list[str]:
+    """Those that may hold pings, less our own outputs and compressed copies."""
+    readable = {
+        name
+        for name, kind in topics.items()
+        if kind in PING_TYPES and _raw_name(name).rpartition("/")[2] not in _OUR_OUTPUTS
+    }
+    return sorted(
+        name
+        for name in readable
+        if name == _raw_name(name) or not {_raw_name(name), f"{_raw_name(name)}/raw"} & readable
+    )
+
+
+def sonar_topics(topics: Topics) -> list[str]:
+    """Those sure to hold pings: of a sonar's type, or else an ARIS's or our simulator's images."""
+    names = candidates(topics)
+    return [name for name in names if topics[name] in SONAR_TYPES] or [
+        name
+        for name in names
+        if ("/polar/" in name and ARIS_INFO in companions(name, topics).values())
+        or (name.endswith("/image") and sibling(name, "ground_truth_mask") in topics)
+    ]
+
+
+def is_camera(topic: str, topics: Topics) -> bool:
+    """By its name or its calibration. A depth camera may stand in for a sonar, so it is none."""
+    if _DEPTH_NAME.search(topic):
+        return False
+    named = re.search(r"camera|cam\d*(\b|_)|rgb|colou?r|stereo", topic, re.IGNORECASE)
+    return bool(named) or CAMERA_INFO in companions(topic, topics).values()
+
+
+def is_latched(topic: str) -> bool:
+    return topic.rpartition("/")[2] == "tf_static"

@@ -1,0 +1,74 @@
+"""Rigid motions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ..errors import SonarError
+from ..sonar import Axes
+
+
+def _rotation() -> Any:
+    """Returns SciPy's `Rotation`, imported late since that takes a quarter of a second."""
+    from scipy.spatial.transform import Rotation
+
+    return Rotation
+
+
+def quaternion_of(rotation: np.ndarray) -> list[float]:
+    """Returns a rotation matrix as the quaternion x, y, z, w, with w not negative."""
+    return _rotation().from_matrix(rotation).as_quat(canonical=True).tolist()
+
+
+@dataclass(frozen=True, eq=False)
+class Pose:
+    """Takes points from a frame into its parent's."""
+
+    rotation: np.ndarray = field(default_factory=lambda: np.eye(3))
+    shift: np.ndarray = field(default_factory=lambda: np.zeros(3))
+
+    @staticmethod
+    def of_quaternion(shift: Sequence[float], quaternion: Sequence[float]) -> Pose:
+        return Pose(_rotation().from_quat(quaternion).as_matrix(), np.array(shift, float))
+
+    @staticmethod
+    def of_angles(shift: Sequence[float], degrees: Sequence[float]) -> Pose:
+        """Roll, pitch and yaw about the parent's fixed axes, as in URDF."""
+        turn = _rotation().from_euler("xyz", degrees, degrees=True)
+        return Pose(turn.as_matrix(), np.array(shift, float))
+
+    @staticmethod
+    def of_matrix(matrix: np.ndarray) -> Pose:
+        """Returns the pose of a homogeneous 4x4 matrix, which is checked."""
+        matrix = np.array(matrix, float)
+        is_homogeneous = matrix.shape == (4, 4) and np.allclose(matrix[3], (0, 0, 0, 1))
+        if is_homogeneous and np.isfinite(matrix).all():
+            rotation = matrix[:3, :3]
+            if np.allclose(rotation @ rotation.T, np.eye(3), atol=0.01):
+                return Pose(rotation, matrix[:3, 3])
+        raise SonarError("a pose is a 4x4 matrix of a rotation and a translation")
+
+    @staticmethod
+    def of_head(axes: Axes) -> Pose:
+        """The sonar's head, X forward and Y to port, in a frame where its fan lies on `axes`."""
+        forward, port = np.array(axes.forward), -np.array(axes.starboard)
+        return Pose(np.array([forward, port, np.cross(forward, port)]).T)
+
+    def __call__(self, points: np.ndarray) -> np.ndarray:
+        return points @ self.rotation.T + self.shift
+
+    def __matmul__(self, other: Pose) -> Pose:
+        return Pose(self.rotation @ other.rotation, self(other.shift))
+
+    def inverse(self) -> Pose:
+        return Pose(self.rotation.T, -self.shift @ self.rotation)
+
+    def toward(self, other: Pose, share: float) -> Pose:
+        """At a steady speed and rate of turn. A share above 1 goes on past `other`."""
+        turn = _rotation().from_matrix(self.rotation.T @ other.rotation).as_rotvec()
+        shift = self.shift + share * (other.shift - self.shift)
+        return Pose(self.rotation @ _rotation().from_rotvec(share * turn).as_matrix(), shift)

@@ -1,0 +1,1 @@
+"""Finds and subscribes to a node's input topics."""

@@ -1,0 +1,162 @@
+"""One self-contained HTML page of a recording's contacts. Its thumbnails wait on disk."""
+
+import base64
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime, timezone
+from pathlib import Path
+from typing import IO, NamedTuple
+
+import cv2
+import jinja2
+
+from ..recordings.recording import Recording
+from ..sonar import Detection, Ping, Result
+from ..sonar.palette import caption, label_colour
+from ..sonar.result import Sink
+from ..system.writing import staged
+from ..track import Track, Tracker
+from .chart import Chart
+from .overlay import draw_thumbnail
+
+_THUMBNAIL = 128
+# A score must gain this much to be worth another thumbnail.
+_BETTER = 0.02
+# Earlier stamps count from a simulation's start, or from a sonar's.
+_YEAR_2000 = 946_684_800 * 10**9
+
+
+def _clock(seconds: float) -> str:
+    minutes, tenths = divmod(round(seconds * 10), 600)
+    return f"{minutes}:{tenths / 10:04.1f}"
+
+
+def _colour(label: str) -> str:
+    return "#{2:02x}{1:02x}{0:02x}".format(*label_colour(label))
+
+
+class _View(NamedTuple):
+    detection: Detection
+    number: int
+    name: str | int
+    jpeg: bytes
+
+
+@dataclass
+class _Entry:
+    """Times are seconds from the recording's start."""
+
+    first_seen: float
+    last_seen: float = 0.0
+    views: dict[str, _View] = field(default_factory=dict)
+    """By class, the best."""
+
+
+class _Row(NamedTuple):
+    """A track that has ended. The JPEG of its best view is `thumbnail` of the spool file."""
+
+    track: Track
+    view: _View
+    first_seen: float
+    last_seen: float
+    thumbnail: range
+
+
+class _Report:
+    def __init__(self, thumbnails: IO[bytes]) -> None:
+        self._thumbnails = thumbnails
+        self._rows: list[_Row] = []
+        self._entries: dict[int, _Entry] = {}
+        self._chart = Chart()
+        self._frames = self._failures = self._start = self._last_time = 0
+        self._first_error = ""
+        self._elapsed = 0.0
+        self._is_timed = False
+
+    def add(self, result: Result) -> None:
+        frame = result.frame
+        if not self._frames:
+            self._start = self._last_time = result.frame.time
+            self._is_timed = frame.stamp is not None or frame.received is not None
+        # A looped recording goes back in time, and the timeline goes on.
+        step = max(0, result.frame.time - self._last_time) / 1e9
+        self._elapsed = self._elapsed + step if self._is_timed else result.frame.index
+        self._frames, self._last_time = self._frames + 1, result.frame.time
+        if frame.error:
+            self._failures += 1
+            self._first_error = self._first_error or f"{frame.name}: {frame.error}"
+        for track in result.ended_tracks:
+            self._write(track)
+        if frame.ping:
+            self._chart.add(frame.ping, frame.place)
+            for detection, track in zip(result.detections, result.tracks, strict=True):
+                self._note(frame.ping, detection, track, result)
+
+    def _note(self, ping: Ping, detection: Detection, track: Track, result: Result) -> None:
+        entry = self._entries.setdefault(track.serial, _Entry(self._elapsed))
+        entry.last_seen = self._elapsed
+        best = entry.views.get(detection.label)
+        if best is None or detection.score > best.detection.score + _BETTER:
+            thumbnail = draw_thumbnail(ping, detection, _THUMBNAIL)
+            jpeg = cv2.imencode(".jpg", thumbnail, (cv2.IMWRITE_JPEG_QUALITY, 80))[1].tobytes()
+            entry.views[detection.label] = _View(
+                detection, result.frame.index, result.frame.name, jpeg
+            )
+
+    def _write(self, track: Track) -> None:
+        if (entry := self._entries.pop(track.serial, None)) is None:  # It was always faint.
+            return
+        views = entry.views
+        view = views.get(track.label) or max(views.values(), key=lambda each: each.detection.score)
+        start = self._thumbnails.tell()
+        spooled = range(start, start + self._thumbnails.write(view.jpeg))
+        times = entry.first_seen, entry.last_seen
+        self._rows.append(_Row(track, view._replace(jpeg=b""), *times, spooled))
+
+    def _base64(self, spooled: range) -> str:
+        self._thumbnails.seek(spooled.start)
+        return base64.b64encode(self._thumbnails.read(len(spooled))).decode()
+
+    def finish(self, path: Path, recording: Recording, settings: str, tracks: list[Track]) -> None:
+        """Writes the page. Positions are worked out now, so early contacts use later fixes."""
+        for track in tracks:
+            self._write(track)
+        confirmed = Counter(row.view.detection.label for row in self._rows if row.track.id)
+        others = Counter(row.view.detection.label for row in self._rows if not row.track.id)
+        has_date = _YEAR_2000 < self._start < 2**32 * 10**9
+        loader = jinja2.FileSystemLoader(Path(__file__).parent)
+        templates = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True)
+        page = templates.get_template("report.html").stream(
+            recording=recording,
+            settings=settings,
+            frames=self._frames,
+            failures=self._failures,
+            first_error=self._first_error,
+            start=has_date and datetime.fromtimestamp(self._start / 1e9, timezone.utc),
+            elapsed=self._elapsed,
+            is_timed=self._is_timed,
+            confirmed=confirmed,
+            others=others,
+            rows=self._rows,
+            map=self._chart.layout([(row.track, row.view.detection) for row in self._rows]),
+            side=_THUMBNAIL,
+            base64=self._base64,
+            caption=caption,
+            clock=_clock,
+            colour=_colour,
+        )
+        page.dump(str(path), "utf-8", "replace")
+
+
+@contextmanager
+def report_output(
+    path: Path, recording: Recording, settings: str, tracker: Tracker
+) -> Iterator[Sink]:
+    """Yields a sink for results, and writes the page at the end. `settings` is a line in it."""
+    with staged(path) as unfinished, tempfile.TemporaryFile(dir=path.parent) as thumbnails:
+        report = _Report(thumbnails)
+        yield report.add
+        report.finish(unfinished, recording, settings, tracker.tracks)

@@ -1,0 +1,121 @@
+"""The one pipeline behind the node, the commands and Python: a frame in, its result out."""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .detect import Detector, Model
+from .errors import SonarError
+from .navigation.navigator import Navigator
+from .navigation.place import Place
+from .navigation.pose import Pose
+from .recordings.formats import read_frames
+from .settings.options import TrackOptions
+from .sonar import Frame, Ping, Result
+from .track import Track, Tracker
+
+_log = logging.getLogger(__name__)
+
+
+class Pipeline:
+    """Detects objects in a stream of frames, places them in the world, and tracks them.
+
+    It takes `TrackOptions`, whole or by keyword: `Pipeline(fov=130, classes="tyre")`. Problems
+    with poses are told to `warn`. With `load=False` the model waits for a call of `load`.
+    """
+
+    def __init__(
+        self,
+        options: TrackOptions | None = None,
+        /,
+        *,
+        warn: Callable[[str], object] = _log.warning,
+        load: bool = True,
+        **keywords: Any,
+    ) -> None:
+        self.options = TrackOptions.whole_or_by_keyword(options, keywords)
+        self.navigator = Navigator(self.options, warn)
+        self.tracker = Tracker(self.options)
+        self._detector: Detector | None = None
+        if load:
+            self.load()
+
+    @property
+    def is_loaded(self) -> bool:
+        """Whether it holds its model."""
+        return self._detector is not None
+
+    @property
+    def detector(self) -> Detector:
+        """The detector, once the model is loaded."""
+        if self._detector is None:
+            raise SonarError("the pipeline's model is not loaded")
+        return self._detector
+
+    @property
+    def tracks(self) -> list[Track]:
+        """The confirmed tracks that have not ended."""
+        return self.tracker.confirmed
+
+    def load(self, options: TrackOptions | None = None) -> None:
+        """Loads and tries the model of new options, or its own. If that fails, nothing changes."""
+        detector = Detector(options or self.options)
+        detector.warm_up()
+        self._detector = detector
+        self.options = self.tracker.options = options or self.options
+
+    def unload(self) -> None:
+        """Frees the model, and ends every track."""
+        self._detector = None
+        self.tracker.reset()
+
+    def configure(self, options: TrackOptions) -> None:
+        """Takes new options between frames, with no reloading. If they are bad, nothing changes."""
+        if self._detector:
+            self._detector = self._detector.with_options(options)
+        else:
+            Model.load(options.model).chosen(options.classes)
+        self.options = self.tracker.options = options
+
+    def __call__(
+        self,
+        frame: Frame | Ping | np.ndarray,
+        stamp: int | None = None,
+        pose: np.ndarray | None = None,
+    ) -> Result:
+        """Processes the next frame of a live stream, and returns its detections and tracks.
+
+        `stamp` is the ping's time in nanoseconds. `pose` is a 4x4 matrix that takes points from
+        the ping's frame to the world frame, in metres. Without one, the pose comes from what
+        `navigator` has been told, and failing that the tracks are in the sonar's frame.
+        """
+        frame = self.detector.frame_of(frame)
+        if stamp is not None:
+            frame = replace(frame, stamp=stamp)
+        if pose is not None:
+            place = Place(self.options.world_frame or "odom", Pose.of_matrix(pose))
+            frame = replace(frame, place=place)
+        if frame.place:
+            return self._track(self.detector(frame))
+        result = self.detector(self.navigator.upright(frame))
+        # The pose is looked up last, since newer ones may arrive while the network runs.
+        placed = replace(result.frame, place=self.navigator.place(frame))
+        return self._track(replace(result, frame=placed))
+
+    def run(
+        self, source: str | Path | Iterable[Frame], topic: str | None = None
+    ) -> Iterator[Result]:
+        """Yields the result of each frame of a recording, in order, with a bag's own poses.
+
+        `source` is a path, or frames that have been read. `topic` chooses among a bag's topics.
+        """
+        if isinstance(source, (str, Path)):
+            source = read_frames(source, self.options, topic)
+        return map(self._track, self.detector.map(source))
+
+    def _track(self, result: Result) -> Result:
+        return self.tracker(result) if result.frame.ping else result

@@ -1,0 +1,1 @@
+"""Reads bags, vendor logs, video, pictures and arrays as one stream of frames, and writes bags."""

@@ -1,0 +1,103 @@
+"""New ROS 2 bags, with full type definitions."""
+
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from mcap.writer import Writer as McapWriter
+from rosbags import interfaces
+from rosbags.rosbag2 import StoragePlugin, Writer
+
+from ...errors import SonarError
+from ...messages.encode.fields import Outgoing
+from ...messages.topics import is_latched
+from ...messages.typestore import our_types, serialize
+from ...system.writing import check_new_folder, staged
+
+_NO_LIMIT = interfaces.QosTime(0, 0)
+_LATCHED = interfaces.Qos(
+    interfaces.QosHistory.KEEP_LAST,
+    1,
+    interfaces.QosReliability.RELIABLE,
+    interfaces.QosDurability.TRANSIENT_LOCAL,
+    _NO_LIMIT,
+    _NO_LIMIT,
+    interfaces.QosLiveliness.AUTOMATIC,
+    _NO_LIMIT,
+    avoid_ros_namespace_conventions=False,
+)
+
+
+class _McapStorage:
+    """A storage plugin for rosbags' writer, whose own leaves out the checksums that show damage."""
+
+    def __init__(self, folder: Path, _compression: object) -> None:
+        self.path = folder / f"{folder.name}.mcap"
+        self._file = self.path.open("xb")
+        self._writer = McapWriter(self._file)
+        self._writer.start("ros2")
+        self._schemas: dict[str, int] = {}
+        self._channels: dict[int, int] = {}
+
+    def add_msgtype(self, connection: interfaces.Connection) -> None:
+        kind, definition = connection.msgtype, connection.msgdef.data.encode()
+        self._schemas[kind] = self._writer.register_schema(kind, "ros2msg", definition)
+
+    def add_connection(self, connection: interfaces.Connection, qos: str) -> None:
+        self._channels[connection.id] = self._writer.register_channel(
+            connection.topic,
+            "cdr",
+            self._schemas[connection.msgtype],
+            {"offered_qos_profiles": qos},
+        )
+
+    def write(self, connection: interfaces.Connection, time: int, data: bytes) -> None:
+        self._writer.add_message(self._channels[connection.id], time, data, time)
+
+    def close(self, _version: int, metadata: str) -> None:
+        with self._file:
+            self._writer.add_metadata("rosbag2", {"serialized_metadata": metadata})
+            self._writer.finish()
+
+    def abort(self) -> None:
+        self._file.close()
+
+
+class _Writer(Writer):
+    STORAGE_PLUGINS: Any = {**Writer.STORAGE_PLUGINS, StoragePlugin.MCAP: _McapStorage}  # noqa: RUF012
+
+
+@contextmanager
+def new_bag(folder: Path, storage: str = "mcap") -> Iterator[Callable[[int, Outgoing], None]]:
+    """Gives a function of a time in nanoseconds and a message. Relative topics go in /sonar."""
+    connections: dict[str, interfaces.Connection] = {}
+
+    def write(time: int, outgoing: Outgoing) -> None:
+        topic, kind, message = outgoing
+        topic = topic if topic.startswith("/") else f"/sonar/{topic}"
+        if topic not in connections:
+            qos = [_LATCHED] if is_latched(topic) else []
+            connections[topic] = writer.add_connection(
+                topic, kind, typestore=our_types(), offered_qos_profiles=qos
+            )
+        writer.write(connections[topic], time, serialize(kind, message))
+
+    # rosbags hands SQLite the path as a URI, which these would turn into another file's.
+    if storage == "sqlite3" and set("?#%") & set(str(folder.resolve())):
+        raise SonarError(f"the path of an sqlite3 bag cannot hold ?, # or %: {folder.resolve()}")
+    check_new_folder(folder)
+    with staged(folder) as unfinished:
+        # rosbags names the file after its folder.
+        inside = unfinished / folder.resolve().name
+        # Version 9 changed the metadata to a form that Humble cannot parse.
+        writer = _Writer(inside, version=8, storage_plugin=StoragePlugin[storage.upper()])
+        try:
+            with writer:
+                yield write
+        except sqlite3.Error as error:
+            raise SonarError(f"the bag {folder} could not be written: {error}") from None
+        for path in list(inside.iterdir()):
+            path.rename(unfinished / path.name)
+        inside.rmdir()

@@ -1,0 +1,1 @@
+"""Options, presets and recipes: one way to declare, read and check settings."""

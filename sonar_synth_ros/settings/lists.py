@@ -1,0 +1,32 @@
+"""Lists as they are typed in a flag or a parameter: one text, with commas between the items."""
+
+import math
+
+from ..errors import SonarError
+
+
+def numbers_in(text: str | None) -> list[float]:
+    """Empty unless every word is a finite number."""
+    try:
+        numbers = [float(word) for word in (text or "").strip("[] ").replace(",", " ").split()]
+    except ValueError:
+        return []
+    return numbers if all(map(math.isfinite, numbers)) else []
+
+
+def words_in(text: str | None) -> list[str]:
+    """The items of a comma-separated list, which may be in brackets and quotes."""
+    words = (word.strip(" '\"") for word in (text or "").strip("[] ").split(","))
+    return [word for word in words if word]
+
+
+def scores_in(text: str | None) -> dict[str, float]:
+    """The scores of a comma-separated list of CLASS=SCORE."""
+    scores = {}
+    for pair in words_in(text):
+        name, _, number = pair.rpartition("=")
+        numbers = numbers_in(number)
+        if not (name.strip() and len(numbers) == 1 and 0 <= numbers[0] <= 1):
+            raise SonarError(f"min_scores takes CLASS=SCORE with scores from 0 to 1, not {pair!r}")
+        scores[name.strip()] = numbers[0]
+    return scores

@@ -1,0 +1,1 @@
+"""Meshes of the built-in shapes, and of the targets that a user gives."""

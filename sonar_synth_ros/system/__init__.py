@@ -1,0 +1,1 @@
+"""Files, threads and memory: what the package needs from the operating system."""

@@ -1,0 +1,84 @@
+"""Writes files so that none is overwritten by mistake, and none is left half written."""
+
+import io
+import itertools
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from ..errors import SonarError
+
+
+def check_unused(path: Path) -> None:
+    """An empty file or folder counts as unused."""
+    if any(path.iterdir()) if path.is_dir() else path.is_file() and path.stat().st_size:
+        raise SonarError(f"{path} already exists and is not empty: remove it or choose another")
+
+
+def check_new_folder(path: Path) -> None:
+    check_unused(path)
+    nearest = next(each for each in (path, *path.absolute().parents) if each.exists())
+    if not nearest.is_dir():
+        raise SonarError(f"{nearest} is a file, where a folder is needed: choose another path")
+
+
+def new_folder(path: Path) -> Path:
+    check_new_folder(path)
+    path.mkdir(parents=True, exist_ok=True)
+    return path
+
+
+def free_name(folder: Path, stem: str, suffix: str) -> Path:
+    """The first of STEM, STEM-2 and so on that is not taken."""
+    numbers = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
+    paths = (folder / f"{stem}{number}{suffix}" for number in numbers)
+    return next(path for path in paths if not path.exists())
+
+
+@contextmanager
+def staged(path: Path, suffix: str = "", *, overwrite: bool = False) -> Iterator[Path]:
+    """Yields a temporary path for a file or folder, which becomes `path` once it is finished.
+
+    `path` must be unused unless `overwrite` is set. `suffix` ends the temporary name, for libraries
+    that choose a format by it. A pipe or a device is written directly.
+    """
+    if path.is_char_device() or path.is_fifo():
+        yield path
+        return
+    path = path.resolve()
+    # A file that is written again and again reuses the name that a killed run left behind.
+    process = "" if overwrite else f".{os.getpid()}"
+    unfinished = path.with_name(f"{path.name}{process}.partial{suffix}")
+    for each in () if overwrite else (path, unfinished):
+        check_unused(each)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    yield unfinished
+    if unfinished.exists():
+        if not overwrite:
+            check_unused(path)
+        unfinished.replace(path)
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """Replaces the file in one step. If the disk is full, nothing changes and nothing is left."""
+    with staged(path, overwrite=True) as unfinished:
+        try:
+            with unfinished.open("wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+        except OSError as error:
+            unfinished.unlink(missing_ok=True)
+            raise SonarError(f"{path} could not be written: {error.strerror}") from None
+
+
+def write_yaml(path: Path, values: Any) -> None:
+    from ruamel.yaml import YAML
+
+    writer = YAML(typ="safe", pure=True)
+    writer.representer.sort_base_mapping_type_on_output = False
+    writer.default_flow_style = False
+    writer.dump(values, text := io.BytesIO())
+    write_whole(path, text.getvalue())

@@ -1,0 +1,1 @@
+"""Trains a detector on simulated or labelled pictures."""

@@ -1,0 +1,141 @@
+"""Batches for the detector. Each is fixed by the seed and its step, so training resumes exactly."""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch.utils.data import DataLoader, Dataset
+
+from ...detect.rcnn.losses import PADDING
+from ...sim.batch import work_alone
+from .. import distributed as distributed
+from .augment import Cropper, Sample
+from .close_ups import CloseUp, close_ups
+from .recipe import DetectorRecipe
+from .replay_buffer import STEPS_KEPT, ReplayBuffer
+from .sources import Source
+
+Batch = tuple[torch.Tensor, ...]
+_BLOCK_STEPS, _CLOSE_UP_BLOCK_STEPS = 24, 72
+_PADDING_OUTLINE = 0, 0, 32, 32, 0, 0, 0, 0
+
+
+def _slots_for(objects: int) -> int:
+    """Rounds up to one of few sizes, since each shape of batch needs a CUDA graph of its own."""
+    return objects // 4 * 4 + 4
+
+
+def _stacked(samples: Sequence[Sample]) -> list[np.ndarray]:
+    """Learnt objects come first in each row, then ignored ones, then padding."""
+    slots = _slots_for(max(len(sample.labels) for sample in samples))
+    outlines = np.tile(np.array(_PADDING_OUTLINE, np.float32), (len(samples), slots, 1))
+    labels = np.full((len(samples), slots), PADDING)
+    salience = np.zeros(labels.shape, np.float32)
+    for row, sample in enumerate(samples):
+        for slot, index in enumerate(np.argsort(np.less(sample.labels, 0), kind="stable")):
+            outlines[row, slot], labels[row, slot] = sample.outlines[index], sample.labels[index]
+            salience[row, slot] = sample.salience[index]
+    return [np.stack([sample.image for sample in samples])[:, None], outlines, labels, salience]
+
+
+def _batches_in(block: Batch) -> Iterator[Batch]:
+    """Yields each step's batch, without the padding that only other steps need."""
+    for images, outlines, labels, salience, *rest in zip(*block, strict=True):
+        slots = _slots_for(int((labels != PADDING).sum(1).max()))
+        yield images, outlines[:, :slots], labels[:, :slots], salience[:, :slots], *rest
+
+
+class DetectorBatches(Dataset[Batch]):
+    """Made in blocks of steps, since each scene gives several crops that are spread over them.
+
+    Each place in a batch has its own seed, so any number of processes make the same pictures.
+    """
+
+    def __init__(self, recipe: DetectorRecipe, sources: Sequence[tuple[Source, float]]) -> None:
+        """Each source comes with its odds."""
+        self._recipe, self._sources = recipe, [source for source, _ in sources]
+        self._odds = np.array([odds for _, odds in sources]) / sum(odds for _, odds in sources)
+        sizes = recipe.batch // recipe.reuse, recipe.finishing_batch // recipe.reuse
+        self._places = [
+            distributed.batch_indices(size) for size in sizes[: 1 + (recipe.finishing_share > 0)]
+        ]
+        self._augmentation = recipe.augmentation
+        if recipe.augmentation.invert is None and recipe.simulation.sensor == "depth_camera":
+            self._augmentation = recipe.augmentation.changed(invert=0.5)
+
+    def croppers(self, rng: Generator, *, whole: bool) -> Iterator[Cropper]:
+        while True:
+            yield from self._sources[rng.choice(len(self._odds), p=self._odds)](rng, whole)
+
+    def _column(
+        self, rng: Generator, count: int, whole: bool
+    ) -> tuple[list[Sample], list[CloseUp]]:
+        """For one place in `count` batches."""
+        recipe, settings = self._recipe, self._augmentation
+        shape, crops = (recipe.canvas, 1) if whole else (recipe.crop, recipe.crops)
+        samples, extra = list[Sample](), list[CloseUp]()
+        for cropper in itertools.islice(self.croppers(rng, whole=whole), math.ceil(count / crops)):
+            samples += (cropper.crop(rng, shape, settings) for _ in range(crops))
+            if recipe.close_ups:
+                extra += close_ups(rng, cropper, crops * recipe.close_ups, settings)
+        rng.shuffle(samples)
+        rng.shuffle(extra)
+        return samples[:count], extra[: count * recipe.close_ups]
+
+    def __getitem__(self, steps: range) -> Batch:
+        """Returns the batches of these steps in one tensor of each kind, with the step first.
+
+        Each tensor that a worker hands over holds a file open, so there must be few.
+        """
+        finishing, count = steps.start >= self._recipe.steps, len(steps)
+        seeds = ([self._recipe.seed, steps.start, place] for place in self._places[finishing])
+        columns = [self._column(np.random.default_rng(seed), count, finishing) for seed in seeds]
+        arrays = _stacked([samples[step] for step in range(count) for samples, _ in columns])
+        if self._recipe.close_ups:
+            chosen = [extra[step::count] for step in range(count) for _, extra in columns]
+            arrays += [
+                np.array([[each[part] for each in row] for row in chosen]) for part in (0, 1)
+            ]
+        return tuple(torch.from_numpy(each).unflatten(0, (count, -1)) for each in arrays)
+
+    def _new_batches(self, step: int, workers: int) -> Iterator[Batch]:
+        recipe = self._recipe
+        per_scene = recipe.looks * recipe.crops
+        least = _CLOSE_UP_BLOCK_STEPS if recipe.close_ups else _BLOCK_STEPS
+        length = per_scene * math.ceil(least / per_scene)
+        phases = range(recipe.steps), range(recipe.steps, recipe.all_steps)
+        blocks = [each[at : at + length] for each in phases for at in range(0, len(each), length)]
+        blocks = [block for block in blocks if block.stop > step]
+        if not workers:
+            work_alone()
+        loader = DataLoader(
+            self, None, sampler=blocks, num_workers=workers, worker_init_fn=work_alone
+        )
+        skipped = step - blocks[0].start if blocks else 0
+        batches = itertools.chain.from_iterable(map(_batches_in, loader))
+        return itertools.islice(batches, skipped, None)
+
+    def from_step(self, first: int, workers: int, device: str = "cpu") -> Iterator[Batch]:
+        """Yields this process's share of each batch, from step `first` on.
+
+        A batch holds crops, outlines, labels and salience, and then any close-ups and their
+        labels. Each has one row for each crop.
+        """
+        recipe = self._recipe
+        if recipe.reuse == 1:
+            yield from self._new_batches(first, workers)
+            return
+        # A resumed run first makes again what the buffer held.
+        start = max(first - STEPS_KEPT + 1, recipe.steps if first >= recipe.steps else 0)
+        padding = 0, torch.tensor(_PADDING_OUTLINE, device=device), PADDING, 0, 0, 0
+        buffer = ReplayBuffer(padding, device)
+        for step, batch in enumerate(self._new_batches(start, workers), start):
+            if step == recipe.steps:
+                buffer = ReplayBuffer(padding, device)
+            buffer.add(step if step < recipe.steps else step - recipe.steps, batch)
+            if step >= first:
+                rng = np.random.default_rng([recipe.seed, step, distributed.rank()])
+                yield buffer.sample(rng, recipe.reuse * len(batch[0]))

@@ -1,0 +1,137 @@
+"""Trains a StyleBankNet, or adds styles to one."""
+
+import itertools
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ...errors import SonarError
+from ...style import StyleModel, perceptual
+from ...style.model import CARD
+from ...style.stylebank import StyleBankNet
+from ...style.stylist import with_grain
+from ...style.weights import load_network, save_network
+from .. import distributed as distributed
+from ..loop import CHECKPOINT, Machine, Task, check_folder, train
+from ..optimiser import Optimiser
+from .pictures import StyleData, centred_crops, random_crops, unpacked
+from .recipes import StyleBankRecipe
+
+
+def branch(step: int, style_steps: int, styles: int) -> int | None:
+    """T+1 training: the styles take turns, and every (T+1)th step is the auto-encoder's (None)."""
+    cycle, place = divmod(step, style_steps + 1)
+    return None if place == style_steps else (cycle * style_steps + place) % styles
+
+
+class StyleBankTask(Task):
+    network: StyleBankNet
+
+    def __init__(self, recipe: StyleBankRecipe, machine: Machine, old: StyleModel | None) -> None:
+        self._recipe, self._kept = recipe, len(old.styles) if old else 0
+        self.data = StyleData(recipe, machine)
+        rng = np.random.default_rng(recipe.seed)
+        self._content, *self._styles = (
+            centred_crops(pictures, recipe.centred_crops, recipe.crop, rng)
+            for pictures in (self.data.content, *self.data.real)
+        )
+        self._vgg = perceptual.Vgg16().to(machine.device)
+        self._vgg.to(memory_format=torch.channels_last)
+        torch.manual_seed(recipe.seed)
+        network = StyleBankNet(old.preset if old else recipe.preset, self._kept + len(self._styles))
+        if old:
+            network.load_state_dict(load_network(old).state_dict(), strict=False)
+            network.requires_grad_(False)
+            for added in list(network.styles)[self._kept :]:
+                # An old style's filters are a good start, since the decoder knows their output.
+                added.requires_grad_(True).load_state_dict(network.styles[0].state_dict())
+        super().__init__(network, machine.device)
+        settings = recipe.learning_rate, recipe.weight_decay
+        self.optimisers = [Optimiser(network.parameters(), "adam", *settings)]
+
+    def _batch(self, step: int, style: int | None, count: int) -> tuple[Tensor, Tensor, int | None]:
+        rng = np.random.default_rng([self._recipe.seed, step])
+        content, real = (
+            random_crops(pictures, count, self._recipe.crop, rng)
+            for pictures in (self._content, self._styles[style or 0])
+        )
+        return torch.from_numpy(with_grain(content, rng)), torch.from_numpy(real), style
+
+    def batches(self, first_step: int) -> Iterator[list[Any]]:
+        recipe, styles = self._recipe, len(self._styles)
+        for step in itertools.count(first_step):
+            style = step % styles if self._kept else branch(step, recipe.style_steps, styles)
+            yield distributed.shard(self._batch(step, style, recipe.batch))
+
+    def learn(self, *batch: Any) -> dict[str, Tensor]:
+        (content, _), (real, _), style = unpacked(batch[0]), unpacked(batch[1]), batch[2]
+        with self.fast_maths():
+            output = self.network(content, None if style is None else self._kept + style).float()
+            if style is None:
+                # Scaled so that Adam, which both branches share, sees gradients of like size.
+                losses = {"reconstruction": 100 * perceptual.squared_error(output, content)}
+            else:
+                losses = stylising_losses(self._vgg, self._recipe, output, content, real)
+        self.optimisers[0].descend(torch.stack(list(losses.values())).sum())
+        return losses
+
+    def samples(self) -> dict[str, Tensor]:
+        rows = {}
+        for style, name in enumerate(self._recipe.styles):
+            crops = self._batch(0, style, 8)[:2]
+            rows["content"], real = (unpacked(each.to(self.device))[0] for each in crops)
+            rows[f"styled as {name}"] = self.network(rows["content"], self._kept + style)
+            rows[f"real {name}"] = real
+        return rows
+
+
+def stylising_losses(
+    vgg: perceptual.Vgg16, recipe: StyleBankRecipe, output: Tensor, content: Tensor, real: Tensor
+) -> dict[str, Tensor]:
+    """The terms of the paper's equation 2.
+
+    Style and ATKI see only the middle, or the network would meet them by painting the border.
+    """
+    tap, features = perceptual.CONTENT_TAP, vgg(output)
+    kept = perceptual.squared_error(features[tap], vgg(content, tap + 1)[tap])
+    ours, theirs = (list(map(perceptual.middle, maps)) for maps in (features, vgg(real)))
+    losses = {
+        "content": recipe.content_weight * kept,
+        "style": recipe.style_weight * perceptual.style_loss(ours, theirs),
+        "smoothness": recipe.smoothness_weight * perceptual.smoothness_loss(output),
+    }
+    if recipe.atki_weight:
+        output, real = perceptual.middle(output), perceptual.middle(real)
+        k = max(1, round(recipe.atki_share * output[0].numel()))
+        losses["atki"] = recipe.atki_weight * perceptual.atki_loss(output, real, k)
+    return losses
+
+
+def train_stylebank(recipe: StyleBankRecipe, folder: Path, machine: Machine) -> StyleModel:
+    """Resumes if `folder` holds an unfinished run. The card is written last."""
+    check_folder(folder, recipe, CARD)
+    old = StyleModel.load(recipe.start_from) if recipe.start_from else None
+    if old and old.kind != "stylebank":
+        raise SonarError(f"{recipe.start_from} is a {old.kind}: styles are added to a StyleBank")
+    if old and (taken := set(old.styles) & recipe.styles.keys()):
+        raise SonarError(f"{recipe.start_from} has a style {taken.pop()}: choose another name")
+    task = StyleBankTask(recipe, machine, old)
+    train(task, recipe, folder, machine.save_seconds)
+    base = old or StyleModel(folder, "stylebank", recipe.preset, (), ())
+    model = StyleModel(
+        folder,
+        base.kind,
+        base.preset,
+        (*base.styles, *recipe.styles),
+        (*base.shapes, *task.data.shapes),
+        [*base.recipes, recipe.as_json()],
+    )
+    if distributed.is_main_process():
+        save_network(task.network, model)
+        model.write_card()
+        (folder / CHECKPOINT).unlink()
+    return model
