@@ -1,4 +1,9 @@
-"""The fields, in wire order, of the messages that we use from outside ROS 2's base packages."""
+"""This module names the message types that we use, and defines those outside ROS 2's base packages.
+
+With these definitions, a bag can be read or written without its driver's package installed. Each
+lists its fields in wire order. `test/messages/test_definitions.py` checks them against bytes that
+were made from each package's own .msg files.
+"""
 
 IMAGE = "sensor_msgs/msg/Image"
 COMPRESSED_IMAGE = "sensor_msgs/msg/CompressedImage"
@@ -15,10 +20,10 @@ CLOUD = "sensor_msgs/msg/PointCloud2"
 MARKERS = "visualization_msgs/msg/MarkerArray"
 TEXT = "std_msgs/msg/String"
 
-# NumPy's types, in the order of SonarImageData's constants.
 SAMPLE_TYPES = (
     "uint8", "int8", "uint16", "int16", "uint32", "int32", "uint64", "int64", "float32", "float64",
 )  # fmt: skip
+"""These are the NumPy types of sonar samples. `SonarImageData.dtype` is an index into them."""
 
 _HEADER = "std_msgs/Header header"
 _OCULUS_PING = f"""{_HEADER}; sonar_oculus/OculusFire fire_msg; uint32 ping_id; uint16 part_number;
@@ -76,4 +81,4 @@ DEFINITIONS = {
     name: "\n".join(field.strip() for field in fields.split(";"))
     for name, fields in _FIELDS.items()
 }
-"""Each as the text of a .msg file."""
+"""This maps the name of each message type to its definition, in the form of a .msg file."""
