@@ -1,4 +1,4 @@
-"""The benchmark runs and judges rightly. No time is asserted."""
+"""The benchmark runs, and names its slow rows. No time is asserted."""
 
 import os
 

@@ -112,7 +112,8 @@ def test_a_trial_gives_every_output(cli, sonars, tmp_path):
     page = Page(out / "report.html")
     # Time runs backward in between, so the tyre is two contacts.
     assert [each[:15] for each in page.all("img", "src")] == ["data:image/jpeg"] * 2
-    assert {link[1:] for link in page.all("a", "href")} == set(page.all("tr", "id")) - {None}
+    rows = set(page.all("tr", "id")) - {None}
+    assert ({link[1:] for link in page.all("a", "href")}, len(rows)) == (rows, 2)
     assert "Contacts in <b>trial" in page.text
     assert "1 frames were not read" in page.text
 
@@ -242,6 +243,7 @@ def test_a_styled_bag_keeps_its_truth(cli, tmp_path):
     assert styled["/sonar/ping"][1].image.data == styled["/sonar/image"][1].data
     assert styled["/sonar/image"][1].data != plain["/sonar/image"][1].data
     assert styled["/sonar/ground_truth_mask"][1].data == plain["/sonar/ground_truth_mask"][1].data
+    assert any(plain["/sonar/ground_truth_mask"][1].data)
 
 
 @pytest.mark.parametrize("storage", ["mcap", "sqlite3"])
@@ -264,7 +266,7 @@ def test_evaluate_needs_a_bag_with_truth(cli, tmp_path):
 
 def test_reading_a_bag_imports_neither_ros_nor_torch(sonars, tmp_path):
     code = (
-        "import sys; from sonar_synth_ros.cli import main; main(sys.argv[1:]);"
+        "import sys; from sonar_synth_ros.cli import main; assert main(sys.argv[1:]) == 0;"
         "sys.exit(bool({'rclpy', 'sensor_msgs', 'torch', 'numba'} & sys.modules.keys()))"
     )
     words = ["detect", bag_of(tmp_path, sonars["apl"]), "--device", "cpu", "--out", tmp_path / "o"]

@@ -1,6 +1,8 @@
 """No flag is ignored, no output is half written, and no worker is left behind."""
 
 import json
+import os
+import re
 import resource
 import signal
 import subprocess
@@ -12,7 +14,7 @@ import cv2
 import psutil
 import pytest
 import trimesh
-from support import tyre_ping
+from support import need, tyre_ping
 
 from sonar_synth_ros.cli.adapt import _recipe as adapt_recipe
 from sonar_synth_ros.cli.parser import build_parser
@@ -108,12 +110,14 @@ def test_a_bag_onto_an_empty_file_is_refused_at_once(cli, ping):
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
 def test_no_worker_outlives_simulate(tmp_path, number):
+    need(len(os.sched_getaffinity(0)) > 1, "two cores, or simulate starts no workers")
     with subprocess.Popen([PROGRAM, "simulate", "--out", tmp_path, "--count", "99999"]) as process:
         while not any(tmp_path.glob("images/*")):
             assert process.poll() is None
             time.sleep(0.05)
         workers = psutil.Process(process.pid).children(recursive=True)
         process.send_signal(number)
+    assert len(workers) >= 2
     _, alive = psutil.wait_procs(workers, 20)
     assert all(each.status() == psutil.STATUS_ZOMBIE for each in alive)
 
@@ -148,7 +152,8 @@ def test_a_bag_or_video_that_cannot_be_written_is_an_error(cli, ping):
     for number in range(24):
         video.write(tyre_ping().ping.image[:: 1 - 2 * (number % 2)].copy())
     video.release()
-    assert "video" in with_little_room(150_000, "detect", "in.avi", "--out", "trial")
+    error = with_little_room(150_000, "detect", "in.avi", "--out", "trial")
+    assert re.search("the video .* could not be written", error)
     assert not Path("trial/video.mp4").exists()
 
 

@@ -48,5 +48,6 @@ def test_a_style_leaves_a_data_sets_labels_as_they_are(cli, tmp_path):
         json.loads((tmp_path / name / "annotations.json").read_text())
         for name in ("plain", "styled")
     )
+    assert plain["annotations"]
     assert (plain["images"], plain["annotations"]) == (styled["images"], styled["annotations"])
     assert len({path.read_bytes() for path in tmp_path.glob("*/images/000000.png")}) == 2

@@ -64,7 +64,7 @@ def test_nothing_is_overwritten(cli, pictures, verb):
     [
         ("detect nowhere", "no file or folder nowhere"),
         ("simulate --out x --target unicorn", "person, tyre"),
-        ("simulate --out x --fov 200", "fov"),
+        ("simulate --out x --fov 200", "fov lies between 10 and 170"),
         ("simulate --bag x#2 --storage sqlite3", "cannot hold"),
         ("detect . --sonar acme", "oculus, stonefish"),
         ("train detector --out x --recipe quick", "fast, paper"),

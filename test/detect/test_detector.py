@@ -95,10 +95,16 @@ def test_a_missing_damaged_or_newer_model_is_named(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "bad", [{"fov": 1.57}, {"range_max": 9}, {"range_min": 9, "range_max": 1}, {"min_score": "x"}]
+    ("bad", "cause"),
+    [
+        ({"fov": 1.57}, "fov lies between 5 and 180"),
+        ({"range_max": 9}, "give both range_min and range_max"),
+        ({"range_min": 9, "range_max": 1}, "range_min 9.0 is not below range_max"),
+        ({"min_score": "x"}, "min_score is a number"),
+    ],
 )
-def test_bad_options_are_named(bad):
-    with pytest.raises(SonarError, match=next(iter(bad))):
+def test_bad_options_are_named(bad, cause):
+    with pytest.raises(SonarError, match=cause):
         Detector(**bad)
 
 
@@ -192,7 +198,8 @@ def test_bad_scores_by_class_are_named(text, cause):
 
 def test_a_colour_picture_gives_what_its_grey_does(detector):
     grey = tyre_ping().ping.image
-    assert detector(cv2.cvtColor(grey, cv2.COLOR_GRAY2BGR)).detections == detector(grey).detections
+    [found] = detector(grey).detections
+    assert detector(cv2.cvtColor(grey, cv2.COLOR_GRAY2BGR)).detections == [found]
 
 
 def test_pings_served_side_by_side_keep_their_order_and_results(detector):
@@ -202,6 +209,7 @@ def test_pings_served_side_by_side_keep_their_order_and_results(detector):
     ]
     results = list(detector.map(Frame(each, name=n) for n, each in enumerate(pings)))
     assert [result.frame.name for result in results] == list(range(16))
+    assert len({each.box for result in results for each in result.detections}) > 8
     assert [list(result.detections) for result in results] == [
         detector(each).detections if each else [] for each in pings
     ]

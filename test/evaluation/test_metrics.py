@@ -36,11 +36,11 @@ def pycocotools_ap(outcomes, iou):
     }
     truth.createIndex()
     found = [record(i, d.box, score=d.score) for i, each in listed for d in each.detections]
-    discriminator = COCOeval(truth, truth.loadRes(found), "bbox")
-    discriminator.params.iouThrs = np.array([iou])
-    discriminator.evaluate()
-    discriminator.accumulate()
-    return discriminator.eval["precision"][0, :, 0, 0, -1].mean()
+    evaluator = COCOeval(truth, truth.loadRes(found), "bbox")
+    evaluator.params.iouThrs = np.array([iou])
+    evaluator.evaluate()
+    evaluator.accumulate()
+    return evaluator.eval["precision"][0, :, 0, 0, -1].mean()
 
 
 @given(st.integers(0, 10_000))

@@ -43,7 +43,7 @@ def test_any_encoding_padding_and_byte_order(encoding, height, width, padding, b
         ({"data": b"short"}, "5 bytes"),
         ({"height": 0, "width": 0, "data": b""}, "too small"),
         ({"height": 2**31}, "too large"),
-        ({"encoding": "sonar8"}, "sonar8"),
+        ({"encoding": "sonar8"}, "'sonar8' is none of ROS's"),
     ],
 )
 def test_a_bad_message_names_its_fault(change, cause):
@@ -78,7 +78,7 @@ def test_a_cut_picture_is_refused(suffix, length):
     image = np.random.default_rng(0).integers(256, size=(40, 40), dtype=np.uint8)
     whole = cv2.imencode(suffix, image)[1].tobytes()
     for cut in (whole[:length], whole[: -length - 20]):
-        with pytest.raises(SonarError):
+        with pytest.raises(SonarError, match=r"cut short|not a picture"):
             decode_picture(cut)
 
 

@@ -163,7 +163,7 @@ def test_any_sample_type_and_byte_order(name, big, bins, beams):
         ("gemini", {"rx_angles": []}, "tables"),
         ("ensta", {"step": 3}, "step is 3"),
         ("ensta", {"ping_data": [1, 2]}, "data has 2"),
-        ("ensta", {"range_resolution": 0}, "ranges"),
+        ("ensta", {"range_resolution": 0}, "neither rise nor fall"),
         ("argonaut", {"ping": {}}, "not a picture"),
     ],
 )

@@ -122,7 +122,11 @@ def test_a_wrong_topic_is_named_with_those_that_exist(rig, problem):
 
 @pytest.mark.parametrize(
     ("bad", "cause"),
-    [({"model": "nope"}, "shipped name"), ({"fov": 400}, "fov"), ({"topic": "a-b"}, "topic")],
+    [
+        ({"model": "nope"}, "shipped name"),
+        ({"fov": 400}, "fov lies between 5 and 180"),
+        ({"topic": "a-b"}, "'a-b' is not a valid ROS name"),
+    ],
 )
 def test_a_bad_parameter_stops_the_node_with_its_cause(rig, bad, cause):
     assert rig.start("detector_node", **bad).wait(60) == 1

@@ -41,13 +41,15 @@ def test_a_ros1_bag_whose_package_is_not_installed_loops_into_the_detector(rig, 
 
 
 def test_a_real_log_plays_whole_and_on_loopback_whatever_the_environment_says(rig, data):
-    pings = pings_on(rig, "/sonar/ping")
     environment = os.environ | {"ROS_AUTOMATIC_DISCOVERY_RANGE": "OFF"}
     command = [PROGRAM, "play", data / "raw_logs/aris/sample.aris", "--wait", "30"]
     player = rig.run(command, env=environment)
-    rig.wait(lambda: pings)
+    # The player waits for a subscriber, so its sockets are open while they are listed.
+    rig.wait(lambda: rig.node.count_publishers("/sonar/ping"))
     listening = {each.laddr.ip for each in psutil.Process(player.pid).net_connections("udp")}
+    pings = pings_on(rig, "/sonar/ping")
     rig.wait(lambda: len(pings) == 6 and player.poll() is not None)
+    assert listening
     assert "239.255.0.1" not in listening
     assert (player.returncode, "played 6 pings" in rig.log) == (0, True)
     assert pings[0][0] == 1371198080759456000

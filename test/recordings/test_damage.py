@@ -90,7 +90,7 @@ def test_a_damaged_stretch_of_video_is_told_of(tmp_path, suffix, is_damaged):
     video.release()
     spoil(path, 0.4, path.stat().st_size // 12 * is_damaged)
     frames, notes = read(path)
-    assert (40 < len(frames) < 80, "damaged" in notes, bool(notes)) == (is_damaged,) * 3
+    assert (40 < len(frames) < 80, "is damaged" in notes, bool(notes)) == (is_damaged,) * 3
     assert frames[-1].stamp == pytest.approx(7.9e9)
 
 

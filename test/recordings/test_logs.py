@@ -124,12 +124,19 @@ def test_a_video_of_a_colour_mapped_fan(suffix, codec, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name", ["a.txt", "a.mp4", "a.npy", "a.npz", "a.oculus", "a.aris", "a.mcap", "a.db3", "a.bag"]
+    ("name", "cause"),
+    [
+        *((name, "is not a bag, a video") for name in ("a.txt", "a.aris")),
+        *((name, "is damaged, or is not a NumPy file") for name in ("a.npy", "a.npz")),
+        *((name, "holds no whole message") for name in ("a.mcap", "a.db3", "a.bag")),
+        ("a.mp4", "is not a video"),
+        ("a.oculus", "(holds no pings|is cut short)"),
+    ],
 )
 @pytest.mark.parametrize("content", [b"", b"no sonar here"])
-def test_a_file_of_another_kind_is_named(name, content, tmp_path):
+def test_a_file_of_another_kind_is_named(name, cause, content, tmp_path):
     (tmp_path / name).write_bytes(content)
-    with pytest.raises(SonarError, match=name):
+    with pytest.raises(SonarError, match=f"{name} {cause}"):
         images(tmp_path / name)
 
 

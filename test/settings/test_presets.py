@@ -26,7 +26,12 @@ def test_what_is_given_wins_over_the_preset():
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("fow: 3", "'fow'"), ("fov: wide", "fov is a number"), ("[", "YAML"), ("a", "not a preset")],
+    [
+        ("fow: 3", "no option 'fow'"),
+        ("fov: wide", "fov is a number"),
+        ("[", "YAML"),
+        ("a", "not a preset"),
+    ],
 )
 def test_a_bad_preset_names_its_fault(text, cause, tmp_path):
     (tmp_path / "a.yaml").write_text(text)

@@ -196,6 +196,8 @@ def test_odd_names_give_the_same_tyre(cli, tmp_path, name):
     plain.rename(folder / name)
     status, printed, _ = cli("detect", folder, "--out", tmp_path / "résultats 100%d", "--fov", 90)
     assert (status, "1 detections in 1 frames" in printed) == (0, True)
+    [found] = json.loads((tmp_path / "résultats 100%d/detections.jsonl").read_text())["detections"]
+    assert found["label"] == "tyre"
     assert len(list(read_frames(tmp_path / "résultats 100%d/video.mp4"))) == 1
 
 

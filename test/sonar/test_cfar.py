@@ -68,9 +68,17 @@ def test_the_benchmark_peer_does_the_same_job(kind):
     assert np.array_equal(theirs, Cfar(kind).detect(power)[25:-25])
 
 
-@pytest.mark.parametrize("bad", [{"kind": "x"}, {"train": 3}, {"false_alarm_rate": 1}, {"rank": 0}])
-def test_bad_settings_are_refused(bad):
-    with pytest.raises(SonarError, match="CFAR"):
+@pytest.mark.parametrize(
+    ("bad", "cause"),
+    [
+        ({"kind": "x"}, "kind 'x' is not one of"),
+        ({"train": 3}, "needs even cell counts"),
+        ({"false_alarm_rate": 1}, "false-alarm rate must lie"),
+        ({"rank": 0}, "rank must lie"),
+    ],
+)
+def test_bad_settings_are_refused(bad, cause):
+    with pytest.raises(SonarError, match=f"CFAR {cause}"):
         Cfar(**bad)
 
 

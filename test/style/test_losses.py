@@ -79,7 +79,7 @@ def test_every_third_step_is_the_auto_encoders_and_styles_take_turns():
     assert [branch(step, 2, 3) for step in range(9)] == [0, 1, None, 2, 0, None, 1, 2, None]
 
 
-def test_a_refined_picture_is_judged_under_its_inputs_mask():
+def test_the_discriminator_sees_a_refined_picture_under_its_inputs_mask():
     refined, losses = adversarial.refiner_losses(
         lambda x: x**2,
         lambda x: x / 2,
@@ -109,7 +109,7 @@ def test_the_discriminators_loss_is_the_documents_four_terms():
     )
 
 
-def test_pix2pix_judges_the_guess_beside_its_picture():
+def test_the_pix2pix_discriminator_sees_the_predicted_mask_beside_its_picture():
     losses = segmenter_losses(discriminator, t(A), t(B), t(MASK_A))
     assert losses["adversarial"] == pytest.approx(-np.log(belief(A, B)).mean())
     assert losses["l1"] == pytest.approx(np.abs(B - MASK_A).mean())

@@ -40,7 +40,7 @@ def test_the_paper_refiner_has_nine_blocks():
     assert sum(isinstance(each, Residual) for each in build_refiner("paper").modules()) == 9
 
 
-def test_a_patch_verdict_rests_on_70_pixels():
+def test_a_patch_logit_has_a_receptive_field_of_70_pixels():
     reach = 1
     for size, stride, _ in reversed(layers(PatchGan("paper"))):
         reach = (reach - 1) * stride + size
@@ -73,7 +73,9 @@ def test_paper_size_networks_export_equal_too(tmp_path, kind):
     torch.manual_seed(0)
     model, blend = StyleModel(tmp_path, kind, "paper", ("a",), ()), ((0, 1.0),)
     save_network(build_network(model), model)
-    assert np.allclose(onnx_runtime(model)(PICTURE, blend), in_torch(model, blend)[0, 0], atol=1)
+    wanted = in_torch(model, blend)[0, 0]
+    assert wanted.std() > 5  # A flat picture would match whatever the layers do.
+    assert np.allclose(onnx_runtime(model)(PICTURE, blend), wanted, atol=1)
 
 
 def test_the_gpus_normalisation_is_the_same_function():

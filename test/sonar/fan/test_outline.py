@@ -53,14 +53,15 @@ def test_a_white_surround_is_no_echo():
 
 def test_a_blank_frame_keeps_the_fan_before_it():
     build, picture = PingBuilder(), fan_picture()
-    assert build(picture).geometry == build(np.zeros_like(picture)).geometry
+    assert isinstance(fan := build(picture).geometry, FanGeometry)
+    assert build(np.zeros_like(picture)).geometry == fan
     polar = np.random.default_rng(0).integers(256, size=picture.shape, dtype=np.uint8)
     assert isinstance(build(polar).geometry, PolarGeometry)
 
 
 def test_a_fan_without_an_outline_needs_its_aperture():
     blank = np.zeros((100, 100), np.uint8)
-    with pytest.raises(SonarError, match="fov"):
+    with pytest.raises(SonarError, match=r"no fan outline shows.*fov"):
         PingBuilder(GeometryOptions(layout="fan"))(blank)
     assert PingBuilder(GeometryOptions(layout="fan", fov=50))(blank).geometry.apex == (50, 100)
 
@@ -76,7 +77,9 @@ def test_simulated_polar_pings_are_no_fans():
      ("blueview_screenshot", "bottom", (127, 133))],
 )  # fmt: skip
 def test_real_fans(data, name, near, fov):
-    for path in list_pictures(data / name):
+    paths = list_pictures(data / name)
+    assert paths
+    for path in paths:
         fan = fan_in(read_picture(path))
         assert fan.near == near
         assert fov[0] < math.degrees(2 * fan.half_angle) < fov[1]
@@ -84,6 +87,7 @@ def test_real_fans(data, name, near, fov):
 
 def test_real_frames_that_are_no_fans(data):
     paths = list_pictures(data / "oculus_seabed") + list_pictures(data / "sidescan_effigy")
+    assert paths
     frames = [*map(read_picture, paths), *np.load(data / "holoocean/frames.npz")["ImagingSonar"]]
     assert not any(map(fan_in, frames))
 

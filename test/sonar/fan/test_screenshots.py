@@ -127,7 +127,9 @@ def test_dim_frames_show_their_fan_together_and_the_first_ones_gain_too(tmp_path
         picture, *truth = screenshot(5, fov=110, lit=0.3 + index / 1e4, rings=False, surround=0)
         write_png(tmp_path / f"{index}.png", picture)
         assert index or isinstance(geometry_of(picture), UnknownLayout)
-    for frame in read_frames(tmp_path, **RANGE):
+    frames = list(read_frames(tmp_path, **RANGE))
+    assert len(frames) == 16
+    for frame in frames:
         assert_is_the_fan(frame.ping.geometry, *truth)
 
 
@@ -144,6 +146,7 @@ def test_where_the_layout_is_in_doubt_boxes_come_with_no_position_and_one_messag
         True,
         True,
     )
+    assert ("a.png: " in printed, "b.png: " in printed) == (True, True)
     assert ("nothing" in printed, " m" in printed, "deg" in printed) == (False, False, False)
 
 

@@ -85,7 +85,7 @@ def test_labels_add_their_classes(tmp_path, inputs, cli):
     assert cli(*inputs, *flags, "--out", tmp_path / "m")[0] == 0
     model = Model.load(tmp_path / "m")
     real = model.scores["real frames learnt from"]
-    # The frame that has labels is not guessed at too.
+    # The frame that has labels gets no pseudo-labels.
     assert (model.classes, real["labelled"], real["unlabelled"]) == (
         ("box", "ring", "object"),
         1,

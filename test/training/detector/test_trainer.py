@@ -47,6 +47,8 @@ def test_an_outline_follows_its_object_through_augmentation(seed):
         assert sample.outlines[0][:4] == pytest.approx(shown, abs=3.5)
     else:
         assert len(rows) < 0.9 * 30 * 50 * 2.56 * 1.3**2
+        # An object loses its label only when the crop's edge cuts it or leaves it out.
+        assert not len(rows) or (sample.image > 127)[1:-1, 1:-1].sum() < len(rows)
 
 
 def test_a_killed_run_resumes_to_the_same_weights(tmp_path, recipe):

@@ -46,8 +46,8 @@ def test_crops_are_centred_on_cfar_hits():
     frame = tyre_ping()
     picture = with_cfar(frame.ping)
     picture[1] &= frame.annotations[0].full_mask(picture.shape[1:]) * np.uint8(255)
-    for crop in centred_crops([picture], 5, (96, 96), np.random.default_rng(0)):
-        assert crop[1, 40:56, 40:56].any()
+    crops = centred_crops([picture], 5, (96, 96), np.random.default_rng(0))
+    assert [crop[1, 40:56, 40:56].any() for crop in crops] == [True] * 5
 
 
 def test_a_stylebank_learns_two_styles_and_takes_a_third_without_changing_them(
@@ -122,7 +122,7 @@ def test_the_shipped_recipes_made_the_shipped_styles_from_mit_sets(name, kind):
     recipes = {path.stem: kind.read(path) for path in (ROOT / "config/recipes" / name).iterdir()}
     assert [recipes[name]] == list(map(kind.checked, StyleModel.load(name).recipes))
     sources = {each.split("/")[0] for inputs in recipes[name].styles.values() for each in inputs}
-    assert sources <= {"oculus_seabed", "oculus_crops"}
+    assert set() < sources <= {"oculus_seabed", "oculus_crops"}
 
 
 def test_the_study_trains_and_scores_a_table(data, tmp_path):
