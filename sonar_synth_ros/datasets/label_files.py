@@ -1,33 +1,38 @@
-"""Labels kept one file to a picture: VOC, YOLO and masks."""
+"""Reads the label formats that have one file for each picture: Pascal VOC, YOLO and masks.
+
+Each reader takes the picture's shape, and raises `ValueError` for labels that are not valid.
+"""
 
 import math
-from collections.abc import Sequence
 from pathlib import Path
 from xml.etree import ElementTree
 
 import cv2
 import numpy as np
 
-from ..errors import SonarError
 from ..sonar import Annotation
 from ..sonar.annotation import enclosing_box
 from ..sonar.pictures import read_pixels
-from ..system.paths import find_entry
-from ..system.reading import MAX_SETTINGS, MIB, read_bytes, read_text, read_yaml
+from ..system.reading import MIB, read_bytes, read_text
 
 MAX_OBJECTS = 10_000
+"""The most labelled objects that one picture may have."""
 _MAX_FILE = 4 * MIB
+# A mask with more distinct values than this was probably saved with lossy compression.
 _MAX_MASK_VALUES = 256
-_NAME_LISTS = ("classes.txt", "data.yaml", "data.yml", "dataset.yaml", "obj.names")
+# A YOLO coordinate may overshoot the picture up to this share of its size. More suggests pixels.
+_MAX_SHARE = 1.5
+_ROTATED_FIELDS = "cx", "cy", "w", "h", "angle"
 
-_TURNED = "cx", "cy", "w", "h", "angle"
 Shape = tuple[int, int]
+"""A picture's height and width."""
 
 
 def check_stated_size(width: object, height: object, shape: Shape) -> None:
-    """Boxes are pixels, so a picture resized since would have them elsewhere.
+    """Raises `ValueError` if the size that the labels state is not the picture's.
 
-    Some tools write no size, or zeros, or swap the two.
+    Boxes are in pixels, so they would be misplaced on a picture that was resized after labelling.
+    Some tools write no size, or zeros, or swap width and height, and those are accepted.
     """
     stated = sorted(float(str(side or 0).strip() or 0) for side in (width, height))
     if all(stated) and stated != sorted(shape):
@@ -37,7 +42,10 @@ def check_stated_size(width: object, height: object, shape: Shape) -> None:
 
 
 def read_voc(path: Path, shape: Shape) -> list[Annotation]:
-    """Boxes as xmin, ymin, xmax, ymax, or as x, y, w, h."""
+    """Returns the objects of a Pascal VOC file.
+
+    A box is xmin, ymin, xmax and ymax, or x, y, w and h. A rotated one gives its enclosing box.
+    """
     root = ElementTree.fromstring(read_bytes(path, _MAX_FILE).lstrip())
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2].lower()
@@ -50,43 +58,27 @@ def read_voc(path: Path, shape: Shape) -> list[Annotation]:
             box = sides["xmin"], sides["ymin"], sides["xmax"], sides["ymax"]
         elif name and {"x", "y", "w", "h"} <= sides.keys():
             box = sides["x"], sides["y"], sides["x"] + sides["w"], sides["y"] + sides["h"]
-        elif name and item.find("robndbox") is not None:  # As roLabelImg writes it.
-            x, y, width, height, angle = (
-                float(item.findtext(f"robndbox/{n}", "")) for n in _TURNED
-            )
+        elif name and item.find("robndbox") is not None:  # roLabelImg writes rotated boxes so.
+            fields = (item.findtext(f"robndbox/{field}", "") for field in _ROTATED_FIELDS)
+            x, y, width, height, angle = map(float, fields)
             upright = x - width / 2, y - height / 2, x + width / 2, y + height / 2
             box = enclosing_box(upright, math.degrees(angle))
         else:
             raise ValueError("an object needs a name, and a bndbox with xmin... or x, y, w, h")
-        # CVAT gives the box as it was before it was turned.
-        turn = item.findtext("attributes/attribute[name='rotation']/value")
-        box = enclosing_box(box, float(turn or 0))
+        # CVAT gives the box as it was before its rotation.
+        degrees = item.findtext("attributes/attribute[name='rotation']/value")
+        box = enclosing_box(box, float(degrees or 0))
         difficult = (item.findtext("difficult") or "").strip().lower() in ("1", "true")
         annotations.append(Annotation(name, box, difficult=difficult))
     return annotations
 
 
-def listed_names(path: Path) -> dict[int, str]:
-    if path.suffix.lower() in (".txt", ".names"):
-        names = read_text(path, MAX_SETTINGS).strip().splitlines()
-    else:
-        described = read_yaml(path)
-        names = described.get("names", []) if isinstance(described, dict) else []
-    names = [names] if isinstance(names, str) else names
-    if not names:
-        raise SonarError(f"{path} has no names of classes")
-    pairs = names.items() if isinstance(names, dict) else enumerate(names)
-    return {int(index): str(name) for index, name in pairs if isinstance(name, (str, int))}
-
-
-def yolo_names(folders: Sequence[Path]) -> dict[int, str] | None:
-    """From the first list of them in these folders."""
-    places = (find_entry(folder, name) for folder in folders for name in _NAME_LISTS)
-    return next((listed_names(path) for path in places if path.is_file()), None)
-
-
 def read_yolo(path: Path, shape: Shape, names: dict[int, str] | None) -> list[Annotation]:
-    """Lines of a class and a box or polygon, in shares of the picture."""
+    """Returns the objects of a YOLO file, with their boxes in pixels.
+
+    Each line is a class index and a box or polygon, in shares of the picture's size. `names` maps
+    indices to classes. Without it, the index is the label.
+    """
     annotations = []
     for number, line in enumerate(read_text(path, _MAX_FILE).splitlines(), 1):
         if not (words := line.partition("#")[0].split()):
@@ -94,7 +86,7 @@ def read_yolo(path: Path, shape: Shape, names: dict[int, str] | None) -> list[An
         try:
             index, *shares = map(float, words)
             points = np.reshape(shares, (-1, 2))
-            usable = len(points) >= 2 and index.is_integer() and np.abs(points).max() <= 1.5
+            usable = len(points) >= 2 and index.is_integer() and np.abs(points).max() <= _MAX_SHARE
         except ValueError:
             usable = False
         if not usable:
@@ -114,7 +106,10 @@ def read_yolo(path: Path, shape: Shape, names: dict[int, str] | None) -> list[An
 
 
 def read_mask(path: Path, shape: Shape) -> list[Annotation]:
-    """Each connected patch is an object, named by its grey value or its colour (#rrggbb)."""
+    """Returns each connected non-zero region of a mask as an object.
+
+    An object's label is its grey value, or its colour as #rrggbb.
+    """
     pixels = np.atleast_3d(read_pixels(path))[..., :3]
     if pixels.shape[:2] != shape:
         raise ValueError(f"the mask is not the size of its picture, {shape[1]}x{shape[0]}")
@@ -126,9 +121,8 @@ def read_mask(path: Path, shape: Shape) -> list[Annotation]:
     annotations: list[Annotation] = []
     for value in present:
         label = f"{value:.0f}" if grey else f"#{int(value):06x}"
-        count, patches, boxes, _ = cv2.connectedComponentsWithStats(
-            (values == value).view(np.uint8)
-        )
+        binary = (values == value).view(np.uint8)
+        count, patches, boxes, _ = cv2.connectedComponentsWithStats(binary)
         if len(annotations) + count - 1 > MAX_OBJECTS:
             raise ValueError(f"the mask has over {MAX_OBJECTS} patches: save it losslessly")
         for index in range(1, count):

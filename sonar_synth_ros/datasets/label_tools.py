@@ -1,4 +1,4 @@
-"""Labels as the tools CVAT and LabelMe keep them in their own formats."""
+"""Reads the native formats of the labelling tools CVAT and LabelMe."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -18,6 +18,7 @@ _CVAT_SHAPES = "box", "ellipse", "polygon", "polyline", "mask"
 
 
 def is_cvat(path: Path) -> bool:
+    """Returns whether an XML file looks like CVAT's annotations."""
     with path.open("rb") as file:
         return b"<annotations>" in file.read(1024).replace(b"\0", b"")
 
@@ -28,28 +29,31 @@ def _label(shape: Mapping[str, Any]) -> str:
     return str(shape["label"])
 
 
-def _around(points: Any) -> Box:
+def _bounding_box(points: Any) -> Box:
     corners = np.array(points, float).reshape(-1, 2)
     (x0, y0), (x1, y1) = corners.min(axis=0).tolist(), corners.max(axis=0).tolist()
     return x0, y0, x1, y1
 
 
-def _cvat_box(kind: str, fields: Mapping[str, str]) -> Box:
+def _cvat_box(shape: ElementTree.Element) -> Box:
+    """Returns the upright box round one of CVAT's shapes."""
+    tag, fields = shape.tag, shape.attrib
+
     def numbers(*names: str) -> list[float]:
         return [float(fields[name]) for name in names]
 
-    turn = float(fields.get("rotation", 0))
-    if kind == "box":
-        return enclosing_box(_around(numbers("xtl", "ytl", "xbr", "ybr")), turn)
-    if kind == "ellipse":
+    degrees = float(fields.get("rotation", 0))
+    if tag == "box":
+        return enclosing_box(_bounding_box(numbers("xtl", "ytl", "xbr", "ybr")), degrees)
+    if tag == "ellipse":
         x, y, a, b = numbers("cx", "cy", "rx", "ry")
-        cos, sin = math.cos(math.radians(turn)), math.sin(math.radians(turn))
+        cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
         across, down = math.hypot(a * cos, b * sin), math.hypot(a * sin, b * cos)
         return x - across, y - down, x + across, y + down
-    if kind == "mask":
+    if tag == "mask":
         x, y, width, height = numbers("left", "top", "width", "height")
         return x, y, x + width, y + height
-    return _around(fields["points"].replace(";", ",").split(","))
+    return _bounding_box(fields["points"].replace(";", ",").split(","))
 
 
 def read_cvat(path: Path) -> Iterator[tuple[Record, list[Annotation]]]:
@@ -59,12 +63,16 @@ def read_cvat(path: Path) -> Iterator[tuple[Record, list[Annotation]]]:
         raise ValueError('it is "CVAT for video": export it as "CVAT for images"')
     for image in root.iter("image"):
         shapes = (each for each in image if each.tag in _CVAT_SHAPES)
-        objects = [Annotation(_label(e.attrib), _cvat_box(e.tag, e.attrib)) for e in shapes]
+        objects = [Annotation(_label(shape.attrib), _cvat_box(shape)) for shape in shapes]
         yield {"file_name": image.attrib["name"], **image.attrib}, objects
 
 
 def read_labelme(path: Path, shape: Shape) -> list[Annotation]:
-    """Each shape is an object, and so are the shapes of one group together. Points are left out."""
+    """Returns the objects of a LabelMe file, for a picture of this height and width.
+
+    Each shape is an object, except that shapes with the same label and group make one together.
+    Points are left out.
+    """
     data = read_json(path)
     check_stated_size(data.get("imageWidth"), data.get("imageHeight"), shape)
     groups: dict[tuple[str, object], list[Any]] = {}
@@ -76,4 +84,4 @@ def read_labelme(path: Path, shape: Shape) -> list[Annotation]:
         if each.get("shape_type") != "point":
             key = _label(each), -1 - number if group is None else group
             groups.setdefault(key, []).extend(points)
-    return [Annotation(label, _around(points)) for (label, _), points in groups.items()]
+    return [Annotation(label, _bounding_box(points)) for (label, _), points in groups.items()]

@@ -1,4 +1,4 @@
-"""Frames with their truth, from a labelled folder or a synthetic bag."""
+"""Opens frames with their ground truth for evaluation, from a labelled set or a synthetic bag."""
 
 import itertools
 import logging
@@ -21,10 +21,12 @@ _log = logging.getLogger(__name__)
 
 
 class ScoredFrames(NamedTuple):
+    """The frames to evaluate on: each one's name and true objects, and a way to load its ping."""
+
     names: list[str]
     truths: list[list[Annotation]]
     ping: Callable[[int], Ping]
-    """By index, and quickest in rising order."""
+    """The function that loads a ping by its index. It is quickest in ascending order."""
 
 
 def _from_bag(
@@ -67,6 +69,11 @@ def open_scored_frames(
     label_format: str,
     renames: Mapping[str, str],
 ) -> ScoredFrames:
+    """Opens a synthetic bag or a labelled data set for evaluation.
+
+    `topic` applies to a bag, and `label_format` to a data set. `renames` maps old class names to
+    new ones. A bag's pings that have no ground truth are left out with a warning.
+    """
     if bag_files(source):
         return _from_bag(source, options, topic, renames)
     frames = read_labelled(source, label_format=label_format, renames=renames)

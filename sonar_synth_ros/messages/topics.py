@@ -1,4 +1,4 @@
-"""Which topic holds the pings, and which tell their geometry."""
+"""Finds the topics that hold pings, and those that give their geometry."""
 
 import re
 from collections.abc import Mapping
@@ -7,7 +7,7 @@ from .decode.decoder import PICTURE_TYPES, PING_TYPES, SONAR_TYPES
 from .definitions import ARIS_INFO, CAMERA_INFO
 
 Topics = Mapping[str, str]
-"""Types by topic name."""
+"""A map from topic names to message types."""
 
 _DEPTH_NAME = re.compile("depth|range", re.IGNORECASE)
 _SONAR_NAME = re.compile(r"sonar|(?<![a-z])fls(?![a-z])", re.IGNORECASE)
@@ -15,23 +15,28 @@ _OUR_OUTPUTS = ("cfar_mask", "overlay", "styled", "ground_truth_mask")
 
 
 def _raw_name(topic: str) -> str:
+    """Returns a topic's name without image_transport's suffix for compression."""
     return topic.removesuffix("/compressed").removesuffix("/compressedDepth")
 
 
 def sibling(topic: str, name: str) -> str:
+    """Returns the topic `name` in the namespace of `topic`, ignoring any compression suffix."""
     return f"{_raw_name(topic).rpartition('/')[0]}/{name}"
 
 
 def _is_named_sonar(topic: str) -> bool:
-    """A simulator may publish a `camera_info` beside a sonar's image too."""
+    """Returns whether a topic is named as a sonar's.
+
+    A simulator may publish a `camera_info` beside a sonar's image too, which is then ignored.
+    """
     return bool(_SONAR_NAME.search(topic)) and not _DEPTH_NAME.search(topic)
 
 
 def companions(topic: str, topics: Topics) -> dict[str, str]:
-    """The topics that tell a picture topic's geometry."""
+    """Returns the `CameraInfo` and `SonarInfo` topics of an image topic, with their types."""
     if topics.get(topic) not in PICTURE_TYPES:
         return {}
-    # Where UWSim and image_transport put a camera's calibration.
+    # UWSim and image_transport publish a camera's calibration under these names.
     calibrations = f"{_raw_name(topic)}_info", sibling(topic, "camera_info")
     return {
         name: kind
@@ -42,7 +47,7 @@ def companions(topic: str, topics: Topics) -> dict[str, str]:
 
 
 def candidates(topics: Topics) -> list[str]:
-    """Those that may hold pings, less our own outputs and compressed copies."""
+    """Returns the topics that may hold pings, except our own outputs and compressed copies."""
     readable = {
         name
         for name, kind in topics.items()
@@ -56,7 +61,10 @@ def candidates(topics: Topics) -> list[str]:
 
 
 def sonar_topics(topics: Topics) -> list[str]:
-    """Those sure to hold pings: of a sonar's type, or else an ARIS's or our simulator's images."""
+    """Returns the topics that are sure to hold pings.
+
+    Those are the topics of a sonar's type, or else the images of an ARIS or of our simulator.
+    """
     names = candidates(topics)
     return [name for name in names if topics[name] in SONAR_TYPES] or [
         name
@@ -67,7 +75,10 @@ def sonar_topics(topics: Topics) -> list[str]:
 
 
 def is_camera(topic: str, topics: Topics) -> bool:
-    """By its name or its calibration. A depth camera may stand in for a sonar, so it is none."""
+    """Returns whether a topic is an optical camera's, judged by its name or its calibration.
+
+    A depth camera may stand in for a sonar, so it does not count.
+    """
     if _DEPTH_NAME.search(topic):
         return False
     named = re.search(r"camera|cam\d*(\b|_)|rgb|colou?r|stereo", topic, re.IGNORECASE)
@@ -75,4 +86,5 @@ def is_camera(topic: str, topics: Topics) -> bool:
 
 
 def is_latched(topic: str) -> bool:
+    """Returns whether a topic has transient-local durability, which only `tf_static` has."""
     return topic.rpartition("/")[2] == "tf_static"

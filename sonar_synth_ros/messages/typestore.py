@@ -1,4 +1,4 @@
-"""Message types as `rosbags` knows them, for bytes that are read and written with no ROS."""
+"""Builds the `rosbags` type stores that read and write messages' bytes with no ROS installed."""
 
 import re
 from functools import cache, lru_cache
@@ -11,12 +11,14 @@ from rosbags.typesys.store import Typestore
 from ..errors import SonarError
 from .definitions import DEFINITIONS
 
+# The field of a ping's beam directions, and the field that `with_fixed_count` puts before it.
 DIRECTIONS, DIRECTION_COUNT = "beam_directions", "direction_count"
 _IDL_SECTION = re.compile(r"^={80}\nIDL: .*\n", re.MULTILINE)
 
 
 @cache
 def our_types() -> Typestore:
+    """Returns a store of Jazzy's standard types and those in `definitions`."""
     store, types = get_typestore(Stores.ROS2_JAZZY), {}
     for name, text in DEFINITIONS.items():
         types.update(get_types_from_msg(text, name))
@@ -26,8 +28,12 @@ def our_types() -> Typestore:
 
 @lru_cache(maxsize=256)
 def recorded_types(kind: str, definition: str) -> Typestore:
-    """A bag's own definition wins, since drivers change theirs. Older bags hold none."""
-    # rosbags generates code around the name.
+    """Returns the store for a bag's messages of type `kind`, from its `.msg` or IDL definition.
+
+    The bag's own definition is preferred, since drivers change theirs. Ours is used if the bag
+    holds none, as older bags do, or a damaged one. With neither, it raises `SonarError`.
+    """
+    # rosbags puts the name into code that it generates, so the name is checked first.
     if not re.fullmatch(r"\w+/msg/\w+", kind, re.ASCII):
         raise SonarError(f"{kind!r} is not a message type's name")
     if not definition.strip():
@@ -44,7 +50,7 @@ def recorded_types(kind: str, definition: str) -> Typestore:
         store.register(types)
         store.get_msgdef(kind)
     except Exception:
-        if kind in our_types().fielddefs:  # Writers have stored definitions without their parts.
+        if kind in our_types().fielddefs:  # Some writers leave out the definitions of nested types.
             return our_types()
         raise SonarError(f"the bag's definition of {kind} is damaged") from None
     return store
@@ -52,7 +58,7 @@ def recorded_types(kind: str, definition: str) -> Typestore:
 
 @lru_cache(maxsize=256)
 def as_ros2(ros1_types: Typestore) -> Typestore:
-    """With the header that has no `seq`, as rosbags' conversion from ROS 1 expects."""
+    """Returns ROS 1 types with the `seq`-less header that rosbags' conversion to ROS 2 expects."""
     store, header = get_typestore(Stores.EMPTY), "std_msgs/msg/Header"
     store.register(ros1_types.fielddefs | {header: our_types().fielddefs[header]})
     return store
@@ -60,7 +66,11 @@ def as_ros2(ros1_types: Typestore) -> Typestore:
 
 @lru_cache(maxsize=8)
 def with_fixed_count(store: Typestore, kind: str, count: int) -> Typestore:
-    """On the wire, a sequence of vectors is its length and then their components."""
+    """Returns a store in which `kind` has its `count` beam directions as one flat array.
+
+    The bytes are the same, since a sequence of vectors is serialised as its length and then their
+    components.
+    """
     constants, fields = store.fielddefs[kind]
     at = [name for name, _ in fields].index(DIRECTIONS)
     flat: list[Any] = [
@@ -73,7 +83,10 @@ def with_fixed_count(store: Typestore, kind: str, count: int) -> Typestore:
 
 
 def serialize(kind: str, message: Any) -> bytes:
-    """Beam directions may be one array, beside their count."""
+    """Returns the CDR bytes of a message of type `kind`.
+
+    A message with a `direction_count` field gives its beam directions as one flat array.
+    """
     count = getattr(message, DIRECTION_COUNT, 0)
     store = with_fixed_count(our_types(), kind, count) if count else our_types()
     return bytes(store.serialize_cdr(message, kind))

@@ -1,1 +1,1 @@
-"""What the commands write for people: the report, tables, video and pictures."""
+"""Writes the commands' outputs: the report, tables, video and pictures."""

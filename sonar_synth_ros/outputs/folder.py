@@ -1,4 +1,4 @@
-"""Every output, in one folder."""
+"""Writes all the outputs of a detection run into one folder."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -26,6 +26,7 @@ OUTPUT_NAMES = (
     *("report.html", OWN_JSONL, "detections.csv", "tracks.csv", "tracks.geojson"),
     *("overlays", "masks", "video.mp4", "bag"),
 )
+"""The files and folders that `all_outputs` may write."""
 
 
 @contextmanager
@@ -51,9 +52,9 @@ def _pictures_output(folder: Path) -> Iterator[Sink]:
         overlay = draw_overlay(result) if frame.ping else None
         add_to_video(frame, overlay)
         if isinstance(frame.name, str) and overlay is not None:
-            for place, pixels in ((overlays, overlay), (masks, result.mask)):
-                place.mkdir(exist_ok=True)
-                write_png(place / f"{frame.stem}.png", pixels)
+            for subfolder, pixels in ((overlays, overlay), (masks, result.mask)):
+                subfolder.mkdir(exist_ok=True)
+                write_png(subfolder / f"{frame.stem}.png", pixels)
 
     with (
         staged(folder / "overlays") as overlays,
@@ -67,7 +68,11 @@ def _pictures_output(folder: Path) -> Iterator[Sink]:
 def all_outputs(
     folder: Path, recording: Recording, settings: str, tracker: Tracker
 ) -> Iterator[Sink]:
-    """`settings` is a line for the report, which is finished last."""
+    """Yields a sink that writes every output into a new folder, on a background thread.
+
+    `settings` is a line of text for the report, which is finished last. `tracker` gives the tracks
+    that have not ended on exit.
+    """
     new_folder(folder)
     outputs = (
         report_output(folder / "report.html", recording, settings, tracker),

@@ -1,4 +1,4 @@
-"""What a recording holds, in words: its topics and clocks, and its pings, poses and fixes."""
+"""Describes what a recording holds: its topics and clocks, and its pings, poses and fixes."""
 
 import math
 import statistics
@@ -17,27 +17,33 @@ from ..recordings.recording import Recording
 from ..sonar import FanGeometry, Frame, Ping, PlainGeometry, UnknownLayout
 from .records import text_table
 
+# The offset of a topic's stamps from the bag's clock is measured on this many of its messages.
 _CLOCK_SAMPLES = 50
-_MOST_GEOMETRIES = 5
+# The most distinct geometries that are listed.
+_MAX_GEOMETRIES = 5
 
 
 def _rate(count: int, nanoseconds: int) -> str:
+    """Formats the rate of `count` messages whose first and last are this far apart."""
     return f"{(count - 1) / nanoseconds * 1e9:.1f} Hz" if count > 1 and nanoseconds > 0 else "-"
 
 
 def describe_bag(source: Path) -> Iterator[str]:
-    """Yields a table of a bag's topics, with each one's stamps against the bag's own clock."""
+    """Yields the lines of a table of a bag's topics, or nothing if the source is not a bag.
+
+    Each row has a topic's type, count and rate, and the offset of its stamps from the bag's clock.
+    """
     if not (source.exists() and bag_files(source)):
         return
-    bag = Bag(source, lambda _: None)  # Reading its pings tells of any damage.
+    bag = Bag(source, lambda _: None)  # Any damage is reported when the pings are read.
     spans: dict[str, tuple[int, int]] = {}
     offsets: defaultdict[str, list[float]] = defaultdict(list)
-    tried = Counter[str]()
+    counts = Counter[str]()
     for record in bag.records(bag.topics):
         topic = record.channel.topic
         spans[topic] = spans.get(topic, (record.time,))[0], record.time
-        tried[topic] += 1
-        if tried[topic] <= _CLOCK_SAMPLES:
+        counts[topic] += 1
+        if counts[topic] <= _CLOCK_SAMPLES:
             with suppress(SonarError, AttributeError, IndexError):  # Not every type has a stamp.
                 message = record.message()
                 stamp = stamp_of(getattr(message, "transforms", [message])[0])
@@ -46,26 +52,27 @@ def describe_bag(source: Path) -> Iterator[str]:
     for topic, kind in sorted(bag.topics.items()):
         first, last = spans.get(topic, (0, 0))
         offset = f"{statistics.median(offsets[topic]):+.3f} s" if offsets[topic] else "-"
-        rows.append((topic, kind, str(bag.count(topic)), _rate(tried[topic], last - first), offset))
+        rate = _rate(counts[topic], last - first)
+        rows.append((topic, kind, str(bag.count(topic)), rate, offset))
     yield from text_table(rows)
     yield ""
 
 
 def _axis_name(vector: Sequence[float]) -> str:
+    """Returns the axis that is nearest to a vector, such as +X."""
     index = int(np.abs(vector).argmax())
     return f"{'+' if vector[index] > 0 else '-'}{'XYZ'[index]}"
 
 
-def _geometry_words(ping: Ping) -> str:
+def _describe_geometry(ping: Ping) -> str:
     geometry, (height, width) = ping.geometry, ping.image.shape
     size = f"{width}x{height} {ping.image.dtype.name}"
     if isinstance(geometry, UnknownLayout):
         return f"unknown layout, {size}"
     near = f"{size}, near edge at the {geometry.near}"
     if isinstance(geometry, PlainGeometry):
-        return f"plain, {near}" + (
-            ", {:g} to {:g} m".format(*geometry.window) if geometry.window else ""
-        )
+        window = ", {:g} to {:g} m".format(*geometry.window) if geometry.window else ""
+        return f"plain, {near}{window}"
     inner, outer, first, last = geometry.sector
     distances, bearings = np.array([inner, outer]), np.array([first, last])
     corners = geometry.from_plane(distances * np.sin(bearings), distances * np.cos(bearings))
@@ -81,10 +88,9 @@ def _geometry_words(ping: Ping) -> str:
     return f"polar, {near}, first beam to {side}, {aperture}, {ranges}"
 
 
-def _fix_words(place: Place | None) -> str:
-    if not (
-        place and place.earth and (here := place.earth.locate(place.pose.shift, place.progress, 0))
-    ):
+def _describe_fixes(place: Place | None) -> str:
+    here = place and place.earth and place.earth.locate(place.pose.shift, place.progress, 0)
+    if not (place and place.earth and here):
         return "none in use"
     return (
         f"{len(place.earth)} in use; {place.world} is taken as turned "
@@ -94,9 +100,12 @@ def _fix_words(place: Place | None) -> str:
 
 
 def describe_frames(recording: Recording) -> tuple[list[str], Frame | None]:
-    """Reads the recording. Returns lines about it, and an early frame that holds echoes."""
+    """Reads the whole recording, and returns lines of text about it and a sample frame.
+
+    The sample is the first frame that holds echoes, or else the last readable one, or else None.
+    """
     geometries, counts = Counter[str](), Counter[str]()
-    shown: Frame | None = None
+    sample: Frame | None = None
     place: Place | None = None
     first_stamp = last_stamp = None
     error = ""
@@ -104,27 +113,24 @@ def describe_frames(recording: Recording) -> tuple[list[str], Frame | None]:
         counts.update(frames=1, bad=frame.ping is None, placed=frame.place is not None)
         error, place = error or frame.error or "", frame.place or place
         if frame.stamp is not None:
-            first_stamp, last_stamp = (
-                frame.stamp if first_stamp is None else first_stamp,
-                frame.stamp,
-            )
+            first_stamp = frame.stamp if first_stamp is None else first_stamp
+            last_stamp = frame.stamp
         if frame.ping:
-            geometries[_geometry_words(frame.ping)] += 1
-            shown = shown if shown and shown.ping and not shown.ping.is_blank else frame
+            geometries[_describe_geometry(frame.ping)] += 1
+            sample = sample if sample and sample.ping and not sample.ping.is_blank else frame
     count, timing = counts["frames"], "with no stamps"
     if first_stamp is not None and last_stamp is not None:
         span = last_stamp - first_stamp
         timing = f"in {span / 1e9:.1f} s" + f", at {_rate(count, span)}" * (span > 0)
     rows = [("pings", f"{count}{f' on {recording.topic}' if recording.topic else ''}, {timing}")]
     rows += [("not read", f"{counts['bad']}, such as: {error}")] * bool(error)
-    for words, number in geometries.most_common(_MOST_GEOMETRIES):
-        rows.append(("geometry", words + f" ({number} pings)" * (len(geometries) > 1)))
-    if shown and shown.ping:
-        forward, starboard = map(_axis_name, (shown.ping.axes.forward, shown.ping.axes.starboard))
-        rows.append(("frame", f"{shown.frame_id}: {forward} forward, {starboard} to starboard"))
+    for text, number in geometries.most_common(_MAX_GEOMETRIES):
+        rows.append(("geometry", text + f" ({number} pings)" * (len(geometries) > 1)))
+    if sample and sample.ping:
+        forward, starboard = map(_axis_name, (sample.ping.axes.forward, sample.ping.axes.starboard))
+        rows.append(("frame", f"{sample.frame_id}: {forward} forward, {starboard} to starboard"))
     poses = "none"
     if place:
-        poses = (
-            f"{counts['placed']} pings are placed in {place.world}, over {place.progress.run:.0f} m"
-        )
-    return list(text_table([*rows, ("poses", poses), ("fixes", _fix_words(place))])), shown
+        distance = place.progress.run
+        poses = f"{counts['placed']} pings are placed in {place.world}, over {distance:.0f} m"
+    return list(text_table([*rows, ("poses", poses), ("fixes", _describe_fixes(place))])), sample

@@ -1,4 +1,4 @@
-"""Pictures for people: a ping with its detections drawn on, and animations of them."""
+"""Draws detections on pings, as overlays, thumbnails and animations."""
 
 import itertools
 from collections.abc import Sequence
@@ -15,11 +15,14 @@ from ..sonar.resample import Warp
 from ..system.writing import free_name
 from .sheets import write_label
 
+# The radius in pixels of the fan that a polar ping is drawn as.
 _FAN_RADIUS = 480
+# A thumbnail spans this many times its detection's longer side.
 _THUMBNAIL_SPAN = 2
 
 
 def _perimeter(box: Box) -> tuple[np.ndarray, np.ndarray]:
+    """Returns the x and y of points round a box, so that its sides can be drawn as curves."""
     x0, y0, x1, y1 = box
     steps = np.linspace(0, 4, 48, endpoint=False)
     corners = (x0, x1, x1, x0, x0), (y0, y0, y1, y1, y0)
@@ -27,7 +30,10 @@ def _perimeter(box: Box) -> tuple[np.ndarray, np.ndarray]:
 
 
 def draw_boxes(ping: Ping, boxes: Sequence[tuple[Box, str, Colour]]) -> np.ndarray:
-    """BGR. A polar ping is drawn as a fan, on which its boxes curve."""
+    """Returns the ping as a BGR picture, with each box drawn in its colour under its caption.
+
+    Boxes are in the ping's own pixels. A polar ping is drawn as a fan, on which its boxes curve.
+    """
     grey, geometry = ping.scaled, ping.geometry
     outlines = [_perimeter(box) for box, _, _ in boxes]
     if isinstance(geometry, PolarGeometry):
@@ -37,9 +43,8 @@ def draw_boxes(ping: Ping, boxes: Sequence[tuple[Box, str, Colour]]) -> np.ndarr
         outlines = [fan.from_plane(x * scale, y * scale) for x, y in planar]
     picture = in_amber(grey)
     for (xs, ys), (_, text, colour) in zip(outlines, boxes, strict=True):
-        cv2.polylines(
-            picture, [np.c_[xs, ys].round().astype(np.int32)], True, colour, 1, cv2.LINE_AA
-        )
+        points = np.c_[xs, ys].round().astype(np.int32)
+        cv2.polylines(picture, [points], True, colour, 1, cv2.LINE_AA)
         if text:
             write_label(picture, text, int(xs.min()), int(ys.min()) - 5, colour)
     return picture
@@ -55,7 +60,10 @@ def draw_overlay(result: Result) -> np.ndarray:
 
 
 def draw_thumbnail(ping: Ping, detection: Detection, size: int) -> np.ndarray:
-    """A detection and its surroundings, undistorted, with the sonar toward the bottom."""
+    """Returns a BGR square of `size` pixels that shows a detection and its surroundings.
+
+    The picture is undistorted, with the sonar toward the bottom.
+    """
     geometry = ping.geometry
     xs, ys = geometry.to_plane(*_perimeter(detection.box))
     x, y = (xs.min() + xs.max()) / 2, (ys.min() + ys.max()) / 2
@@ -68,12 +76,14 @@ def draw_thumbnail(ping: Ping, detection: Detection, size: int) -> np.ndarray:
 
 
 def write_animation(folder: Path, overlays: Sequence[np.ndarray], rate: float) -> Path:
-    """A GIF under the first free name of demo.gif, demo-2.gif and so on."""
+    """Writes BGR pictures as a GIF of `rate` frames per second, and returns its path.
+
+    It takes the first free name of demo.gif, demo-2.gif and so on in `folder`.
+    """
     path = free_name(folder, "demo", ".gif")
     palette = Image.new("P", (1, 1))
-    palette.putpalette(
-        np.r_[AMBER[::5, 0], [*CLASS_COLOURS.values()]][:, ::-1].astype(np.uint8).tobytes()
-    )
+    bgr = np.r_[AMBER[::5, 0], [*CLASS_COLOURS.values()]]
+    palette.putpalette(bgr[:, ::-1].astype(np.uint8).tobytes())
     first, *rest = (
         Image.fromarray(overlay[..., ::-1]).quantize(palette=palette, dither=Image.Dither.NONE)
         for overlay in overlays

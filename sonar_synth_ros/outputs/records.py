@@ -1,4 +1,4 @@
-"""Detections and tracks as lines of JSON, rows of CSV, and words."""
+"""Formats detections and tracks as JSON lines, CSV rows, GeoJSON and text."""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
@@ -24,7 +24,7 @@ def _rounded(value: float | None, digits: int) -> float | None:
     return None if value is None else round(value, digits)
 
 
-def _listed(detection: Detection, track_id: int | None) -> dict[str, Any]:
+def _detection_record(detection: Detection, track_id: int | None) -> dict[str, Any]:
     return {
         "label": detection.label,
         "score": round(detection.score, 6),
@@ -41,19 +41,21 @@ def _seconds(frame: Frame) -> float | None:
 
 
 def json_line(result: Result) -> str:
-    frame, listed = result.frame, list(map(_listed, result.detections, result.ids))
+    """Returns a frame's name, stamp in seconds, detections and any error as one line of JSON."""
+    frame, listed = result.frame, list(map(_detection_record, result.detections, result.ids))
     record = {"frame": frame.name, "stamp": _seconds(frame), "detections": listed}
     return json.dumps(record | ({"error": frame.error} if frame.error else {})) + "\n"
 
 
-def _as_text(cell: Any) -> Any:
-    """A spreadsheet would run a name that starts like a formula."""
+def _escaped(cell: Any) -> Any:
+    """Puts an apostrophe before text that a spreadsheet would run as a formula."""
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell
 
 
 def csv_row(frame: Frame, detection: Detection, track_id: int | None) -> list[Any]:
-    label, score, box, *rest = _listed(detection, track_id).values()
-    names = _as_text(frame.name), _seconds(frame), _as_text(label)
+    """Returns a detection's cells, in the order of `CSV_COLUMNS`."""
+    label, score, box, *rest = _detection_record(detection, track_id).values()
+    names = _escaped(frame.name), _seconds(frame), _escaped(label)
     return [*names, score, *box, *rest]
 
 
@@ -70,11 +72,15 @@ def _track_record(track: Track) -> dict[str, Any]:
 
 
 def track_row(track: Track) -> list[Any]:
-    return list(map(_as_text, _track_record(track).values()))
+    """Returns a track's cells, in the order of `TRACK_COLUMNS`."""
+    return list(map(_escaped, _track_record(track).values()))
 
 
 def geojson(tracks: Iterable[Track]) -> str:
-    """A track with no latitude has a null geometry, as RFC 7946 allows."""
+    """Returns the tracks as a GeoJSON `FeatureCollection` of points.
+
+    A track with no latitude has a null geometry, as RFC 7946 allows.
+    """
 
     def feature(record: dict[str, Any]) -> str:
         point = {"type": "Point", "coordinates": [record["longitude"], record["latitude"]]}
@@ -87,6 +93,8 @@ def geojson(tracks: Iterable[Track]) -> str:
 
 
 def describe(detections: Sequence[Detection]) -> str:
+    """Returns one line of text with each detection's class, score, range and bearing."""
+
     def words(each: Detection) -> str:
         distance = "" if each.range_m is None else f" {each.range_m:.1f} m"
         bearing = "" if each.bearing_deg is None else f" {each.bearing_deg:+.0f} deg"
@@ -96,5 +104,6 @@ def describe(detections: Sequence[Detection]) -> str:
 
 
 def text_table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    """Returns the rows as lines of text, with their columns aligned to the left."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

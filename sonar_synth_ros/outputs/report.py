@@ -1,4 +1,7 @@
-"""One self-contained HTML page of a recording's contacts. Its thumbnails wait on disk."""
+"""Writes one self-contained HTML page of a recording's contacts.
+
+The thumbnails of ended tracks wait in a temporary file, and not in memory.
+"""
 
 import base64
 import tempfile
@@ -14,7 +17,7 @@ import cv2
 import jinja2
 
 from ..recordings.recording import Recording
-from ..sonar import Detection, Ping, Result
+from ..sonar import Detection, Result
 from ..sonar.palette import caption, label_colour
 from ..sonar.result import Sink
 from ..system.writing import staged
@@ -22,23 +25,28 @@ from ..track import Track, Tracker
 from .chart import Chart
 from .overlay import draw_thumbnail
 
-_THUMBNAIL = 128
-# A score must gain this much to be worth another thumbnail.
-_BETTER = 0.02
-# Earlier stamps count from a simulation's start, or from a sonar's.
+# The side of a thumbnail in pixels, and its JPEG quality.
+_THUMBNAIL_SIDE, _JPEG_QUALITY = 128, 80
+# A detection replaces a contact's thumbnail only if its score is higher by more than this.
+_MIN_SCORE_GAIN = 0.02
+# Stamps before this one count from the start of a simulation or of a sonar, so they give no date.
 _YEAR_2000 = 946_684_800 * 10**9
 
 
 def _clock(seconds: float) -> str:
+    """Formats seconds as minutes and seconds, such as 1:05.3."""
     minutes, tenths = divmod(round(seconds * 10), 600)
     return f"{minutes}:{tenths / 10:04.1f}"
 
 
 def _colour(label: str) -> str:
+    """Returns a class's colour as #rrggbb."""
     return "#{2:02x}{1:02x}{0:02x}".format(*label_colour(label))
 
 
 class _View(NamedTuple):
+    """One detection of a contact, with its frame's index and name, and its thumbnail."""
+
     detection: Detection
     number: int
     name: str | int
@@ -47,16 +55,19 @@ class _View(NamedTuple):
 
 @dataclass
 class _Entry:
-    """Times are seconds from the recording's start."""
+    """A track that has not ended.
+
+    Times are seconds from the recording's start, or frame indices if it has no times.
+    """
 
     first_seen: float
     last_seen: float = 0.0
     views: dict[str, _View] = field(default_factory=dict)
-    """By class, the best."""
+    """The best view of each class that the track was detected as."""
 
 
 class _Row(NamedTuple):
-    """A track that has ended. The JPEG of its best view is `thumbnail` of the spool file."""
+    """A track that has ended. `thumbnail` is its best view's byte range in the temporary file."""
 
     track: Track
     view: _View
@@ -66,6 +77,8 @@ class _Row(NamedTuple):
 
 
 class _Report:
+    """Collects a recording's results, and renders them as the page."""
+
     def __init__(self, thumbnails: IO[bytes]) -> None:
         self._thumbnails = thumbnails
         self._rows: list[_Row] = []
@@ -77,38 +90,40 @@ class _Report:
         self._is_timed = False
 
     def add(self, result: Result) -> None:
+        """Takes the next frame's result."""
         frame = result.frame
         if not self._frames:
-            self._start = self._last_time = result.frame.time
+            self._start = self._last_time = frame.time
             self._is_timed = frame.stamp is not None or frame.received is not None
-        # A looped recording goes back in time, and the timeline goes on.
-        step = max(0, result.frame.time - self._last_time) / 1e9
-        self._elapsed = self._elapsed + step if self._is_timed else result.frame.index
-        self._frames, self._last_time = self._frames + 1, result.frame.time
+        # A looped recording goes back in time, but the timeline only moves forward.
+        step = max(0, frame.time - self._last_time) / 1e9
+        self._elapsed = self._elapsed + step if self._is_timed else frame.index
+        self._frames, self._last_time = self._frames + 1, frame.time
         if frame.error:
             self._failures += 1
             self._first_error = self._first_error or f"{frame.name}: {frame.error}"
         for track in result.ended_tracks:
-            self._write(track)
+            self._end_track(track)
         if frame.ping:
             self._chart.add(frame.ping, frame.place)
             for detection, track in zip(result.detections, result.tracks, strict=True):
-                self._note(frame.ping, detection, track, result)
+                self._update(result, detection, track)
 
-    def _note(self, ping: Ping, detection: Detection, track: Track, result: Result) -> None:
+    def _update(self, result: Result, detection: Detection, track: Track) -> None:
+        """Records a track's detection, and draws its thumbnail if it is the best of its class."""
         entry = self._entries.setdefault(track.serial, _Entry(self._elapsed))
         entry.last_seen = self._elapsed
         best = entry.views.get(detection.label)
-        if best is None or detection.score > best.detection.score + _BETTER:
-            thumbnail = draw_thumbnail(ping, detection, _THUMBNAIL)
-            jpeg = cv2.imencode(".jpg", thumbnail, (cv2.IMWRITE_JPEG_QUALITY, 80))[1].tobytes()
-            entry.views[detection.label] = _View(
-                detection, result.frame.index, result.frame.name, jpeg
-            )
+        if best is None or detection.score > best.detection.score + _MIN_SCORE_GAIN:
+            thumbnail = draw_thumbnail(result.ping, detection, _THUMBNAIL_SIDE)
+            _, jpeg = cv2.imencode(".jpg", thumbnail, (cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY))
+            view = _View(detection, result.frame.index, result.frame.name, jpeg.tobytes())
+            entry.views[detection.label] = view
 
-    def _write(self, track: Track) -> None:
-        if (entry := self._entries.pop(track.serial, None)) is None:  # It was always faint.
-            return
+    def _end_track(self, track: Track) -> None:
+        """Turns a track into a row of the table, and moves its best thumbnail to the file."""
+        if (entry := self._entries.pop(track.serial, None)) is None:
+            return  # None of the track's detections scored high enough to be reported.
         views = entry.views
         view = views.get(track.label) or max(views.values(), key=lambda each: each.detection.score)
         start = self._thumbnails.tell()
@@ -121,9 +136,13 @@ class _Report:
         return base64.b64encode(self._thumbnails.read(len(spooled))).decode()
 
     def finish(self, path: Path, recording: Recording, settings: str, tracks: list[Track]) -> None:
-        """Writes the page. Positions are worked out now, so early contacts use later fixes."""
+        """Writes the page, adding the `tracks` that have not ended.
+
+        Latitudes and longitudes are worked out only here, so early contacts benefit from later
+        fixes.
+        """
         for track in tracks:
-            self._write(track)
+            self._end_track(track)
         confirmed = Counter(row.view.detection.label for row in self._rows if row.track.id)
         others = Counter(row.view.detection.label for row in self._rows if not row.track.id)
         has_date = _YEAR_2000 < self._start < 2**32 * 10**9
@@ -142,7 +161,7 @@ class _Report:
             others=others,
             rows=self._rows,
             map=self._chart.layout([(row.track, row.view.detection) for row in self._rows]),
-            side=_THUMBNAIL,
+            side=_THUMBNAIL_SIDE,
             base64=self._base64,
             caption=caption,
             clock=_clock,
@@ -155,7 +174,11 @@ class _Report:
 def report_output(
     path: Path, recording: Recording, settings: str, tracker: Tracker
 ) -> Iterator[Sink]:
-    """Yields a sink for results, and writes the page at the end. `settings` is a line in it."""
+    """Yields a sink for results, and writes the page on exit.
+
+    `settings` is a line of text for the page's heading. `tracker` gives the tracks that have not
+    ended by then.
+    """
     with staged(path) as unfinished, tempfile.TemporaryFile(dir=path.parent) as thumbnails:
         report = _Report(thumbnails)
         yield report.add

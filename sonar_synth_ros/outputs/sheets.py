@@ -1,4 +1,4 @@
-"""Contact sheets: rows of titled pictures, joined into one BGR picture."""
+"""Draws text on pictures, and joins titled pictures into one BGR contact sheet."""
 
 from collections.abc import Sequence
 
@@ -35,6 +35,9 @@ def titled(title: str, picture: np.ndarray, colour: Colour = WHITE) -> np.ndarra
 def stacked(pictures: Sequence[np.ndarray], axis: int = 0) -> np.ndarray:
     """Joins BGR pictures downward, or to the right along axis 1. Smaller ones get black margins."""
     largest = np.max([picture.shape for picture in pictures], axis=0)
-    margins = ((largest - picture.shape) * (np.arange(3) != axis) for picture in pictures)
-    padded = [np.pad(p, [(0, n) for n in m]) for p, m in zip(pictures, margins, strict=True)]
+    padded = []
+    for picture in pictures:
+        margins = largest - picture.shape
+        margins[axis] = 0
+        padded.append(np.pad(picture, [(0, margin) for margin in margins]))
     return np.concatenate(padded, axis)

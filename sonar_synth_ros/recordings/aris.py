@@ -1,4 +1,4 @@
-"""Sound Metrics' `.aris` recordings."""
+"""Reads Sound Metrics' `.aris` recordings."""
 
 import struct
 from collections.abc import Iterator
@@ -16,17 +16,17 @@ from .binary import Cursor, CutShort, open_cursor
 from .log_records import whole_records
 from .recording import Reader, nanoseconds
 
-ARIS_MAGIC = b"DDF\x05"
+_MAGIC = b"DDF\x05"
 _HEADER_SIZE, _MAGIC_OFFSET = 1024, 12
 _FRAME_HEADER = struct.Struct("<4xQ4s4xQ408xI12xI8xfI4xII32xI")
 _BEAMS_BY_PING_MODE = dict(enumerate([48] * 2 + [96] * 3 + [64] * 3 + [128] * 4, 1))
 # A lens spaces its beams unevenly. With u from -1 to 1 across them, a beam lies at a*u + b*u^3
-# degrees: fitted to the maker's measured tables.
+# degrees. These are each lens's a and b, fitted to the maker's measured tables.
 _LENS_1800, _LENS_3000, _TELEPHOTO = (16.35, -2.62), (15.65, -0.84), (7.68, -0.19)
 
 
 class _Header(NamedTuple):
-    """Times are microseconds."""
+    """The fields of a frame's header that are used. Times are in microseconds."""
 
     computer_time: int
     magic: bytes
@@ -41,6 +41,7 @@ class _Header(NamedTuple):
 
     @property
     def beams(self) -> int:
+        """The number of beams, or 0 if the ping mode is unknown."""
         return _BEAMS_BY_PING_MODE.get(self.ping_mode, 0)
 
 
@@ -49,8 +50,8 @@ def _decode(header: _Header, data: bytes, options: GeometryOptions) -> Ping:
         raise SonarError("the samples are still in the order of the sonar's channels")
     image = sample_grid(data, np.uint8, header.bins, header.beams)
     delays = header.start_delay + header.sample_period * np.arange(header.bins, dtype=float)
-    usual = _LENS_3000 if header.beams in (64, 128) else _LENS_1800
-    a, b = _TELEPHOTO if header.large_lens else usual
+    standard_lens = _LENS_3000 if header.beams in (64, 128) else _LENS_1800
+    a, b = _TELEPHOTO if header.large_lens else standard_lens
     across = 1 - (2 * np.arange(header.beams) + 1) / header.beams  # Beam 0 is the rightmost.
     bearings = np.radians(a * across + b * across**3)
     with np.errstate(all="ignore"):
@@ -59,19 +60,19 @@ def _decode(header: _Header, data: bytes, options: GeometryOptions) -> Ping:
 
 def _record(cursor: Cursor) -> tuple[_Header, bytes]:
     header = _Header(*_FRAME_HEADER.unpack_from(cursor.read(_HEADER_SIZE)))
-    if header.magic != ARIS_MAGIC or not header.beams:
+    if header.magic != _MAGIC or not header.beams:
         raise CutShort(cursor.path)
     return header, cursor.read(header.bins * header.beams)
 
 
 def _read(path: Path, options: GeometryOptions, _stream: str | None) -> Iterator[Frame]:
-    """A frame's stamp is the sonar's, or the recording computer's where the sonar gave none."""
+    """Yields frames stamped by the sonar's clock, or else by the recording computer's."""
     with open_cursor(path) as cursor:
         cursor.skip(_HEADER_SIZE)
-        records = whole_records(cursor, _record, ARIS_MAGIC, _MAGIC_OFFSET)
+        records = whole_records(cursor, _record, _MAGIC, _MAGIC_OFFSET)
         for index, (header, data) in enumerate(records):
             stamp = nanoseconds((header.sonar_time or header.computer_time) / 1e6)
             yield Frame.read(index, partial(_decode, header, data, options), stamp=stamp)
 
 
-READER = Reader((".aris",), _read, (ARIS_MAGIC,))
+READER = Reader((".aris",), _read, (_MAGIC,))

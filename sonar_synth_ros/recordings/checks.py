@@ -1,4 +1,4 @@
-"""What is done to the frames of every recording, whatever its format."""
+"""Applies the steps that every recording's frames go through, whatever their format."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -8,12 +8,15 @@ from ..errors import SonarError
 from ..sonar import FanGeometry, Frame, UnknownLayout
 from .recording import Recording
 
-# The most frames that wait for a later one to show their fan.
+# The most frames that are held back until a later one shows the fan.
 _MAX_WAITING = 32
 
 
-def with_later_fan(frames: Iterator[Frame]) -> Iterator[Frame]:
-    """Frames too dim to show their fan wait a while, since together they may show it."""
+def backfill_fan(frames: Iterator[Frame]) -> Iterator[Frame]:
+    """Yields the frames in order, giving those of unknown layout the fan found in a later one.
+
+    Frames too dim to show their fan are held back for a while, since together they may show it.
+    """
     waiting: deque[Frame] = deque()
     try:
         for frame in frames:
@@ -36,7 +39,11 @@ def with_later_fan(frames: Iterator[Frame]) -> Iterator[Frame]:
 
 
 def with_notes(recording: Recording, frames: Iterator[Frame]) -> Iterator[Frame]:
-    """Notes a cut, and pings that hold no echo, which would pass for an empty seabed."""
+    """Yields the frames with their indices set, and adds warnings to the recording.
+
+    It warns of a read error, such as a truncated file, and of pings that hold no echo, which would
+    pass for an empty seabed.
+    """
     count = blank = 0
     try:
         for index, frame in enumerate(frames):

@@ -1,4 +1,4 @@
-"""Reading an SQLite file without changing it or leaving anything beside it."""
+"""Opens an SQLite file without changing it or leaving other files beside it."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -12,6 +12,7 @@ SQLITE_MAGIC = b"SQLite format 3\0"
 
 @contextmanager
 def open_database(path: Path) -> Iterator[sqlite3.Connection]:
+    """Opens a read-only connection. A database error within the block becomes `CutShort`."""
     address = f"{path.resolve().as_uri()}?immutable=1"
     try:
         with closing(sqlite3.connect(address, uri=True, check_same_thread=False)) as database:

@@ -1,4 +1,4 @@
-"""Oculus logs: captured packets, and both kinds of `.oculus` file."""
+"""Reads Oculus logs: raw packet captures, and both the binary and the SQLite `.oculus` file."""
 
 import zlib
 from collections.abc import Iterator
@@ -15,28 +15,29 @@ from .log_records import whole_records
 from .recording import Reader, nanoseconds
 
 LOG_MAGIC = (0x11223344).to_bytes(4, "little")
+# The magic number and header size of an item in a log, and the type of an item that holds a packet.
 _ITEM_MAGIC, _ITEM_SIZE, _SONAR_ITEM = 0xAABBCCDD, 40, 10
+_MAX_MESSAGE_ID = 0xFF
 
-_LAST_MESSAGE_ID = 0xFF
 Packets = Iterator[tuple[float | None, bytes]]
-"""Each with its time in seconds."""
+"""The sonar's packets, each after its time in seconds, or None if the file has no times."""
 
 
 def _packet(cursor: Cursor) -> tuple[None, bytes]:
     header = cursor.read(HEADER.size)
-    magic, kind, _, size = HEADER.unpack(header)
-    if magic != MAGIC or kind > _LAST_MESSAGE_ID:
+    magic, message_id, _, size = HEADER.unpack(header)
+    if magic != MAGIC or message_id > _MAX_MESSAGE_ID:
         raise CutShort(cursor.path)
     return None, header + cursor.read(size)
 
 
-def _captured(path: Path) -> Packets:
+def _capture_packets(path: Path) -> Packets:
     with open_cursor(path) as cursor:
         yield from whole_records(cursor, _packet, MAGIC)
 
 
-def _unpacked(payload: bytes) -> bytes:
-    """Qt's compression puts a size before the zlib stream."""
+def _decompressed(payload: bytes) -> bytes:
+    """Undoes Qt's compression, a size and then a zlib stream. Damage gives no bytes."""
     try:
         return zlib.decompressobj().decompress(payload[4:], MAX_RECORD)
     except zlib.error:
@@ -44,30 +45,30 @@ def _unpacked(payload: bytes) -> bytes:
 
 
 def _item(cursor: Cursor) -> tuple[float | None, bytes]:
-    """An item that is not the sonar's gives no bytes."""
-    magic, size, kind, time, packed, length = cursor.unpack("IIH6xdH6xI4x")
+    """Reads a log item's time and packet. An item that is not the sonar's gives no bytes."""
+    magic, size, item_type, time, is_compressed, length = cursor.unpack("IIH6xdH6xI4x")
     if (magic, size) != (_ITEM_MAGIC, _ITEM_SIZE):
         raise CutShort(cursor.path)
-    if kind != _SONAR_ITEM:
+    if item_type != _SONAR_ITEM:
         cursor.skip(length)
         return None, b""
     payload = cursor.read(length)
-    packet = _unpacked(payload) if packed else payload
+    packet = _decompressed(payload) if is_compressed else payload
     if not packet.startswith(MAGIC):
         raise CutShort(cursor.path)
     return time, packet
 
 
-def _itemised(path: Path) -> Packets:
+def _log_packets(path: Path) -> Packets:
     with open_cursor(path) as cursor:
         header_size, encryption = cursor.unpack("4xI18xH")
         if encryption:
             raise SonarError(f"{path} is encrypted")
-        cursor.skip(header_size - 28)
+        cursor.skip(header_size - cursor.position)
         yield from whole_records(cursor, _item, _ITEM_MAGIC.to_bytes(4, "little"))
 
 
-def _tabled(path: Path) -> Packets:
+def _database_packets(path: Path) -> Packets:
     with open_database(path) as database:
         rows = "SELECT timestamp / 1000.0, payload FROM data WHERE typeof(payload) = 'blob'"
         yield from database.execute(f"{rows} ORDER BY rowid")
@@ -75,9 +76,9 @@ def _tabled(path: Path) -> Packets:
 
 def _read(path: Path, options: GeometryOptions, _stream: str | None) -> Iterator[Frame]:
     if starts_with(path, SQLITE_MAGIC):
-        packets = _tabled(path)
+        packets = _database_packets(path)
     else:
-        packets = _itemised(path) if starts_with(path, LOG_MAGIC) else _captured(path)
+        packets = _log_packets(path) if starts_with(path, LOG_MAGIC) else _capture_packets(path)
     pings = ((time, packet) for time, packet in packets if is_ping(packet))
     for index, (time, packet) in enumerate(pings):
         yield Frame.read(index, partial(decode_packet, packet, options), stamp=nanoseconds(time))

@@ -1,4 +1,4 @@
-"""A recording as serialized messages, to be published in order."""
+"""Turns a recording into serialised messages, in the order in which to publish them."""
 
 import heapq
 import logging
@@ -24,12 +24,14 @@ from .formats import open_recording
 from .recording import Recording
 
 _log = logging.getLogger(__name__)
-# Leaves bare pictures as they are, for the nodes that hear them to interpret.
+# These options leave bare pictures as they are, for their subscribers to interpret.
 _AS_RECORDED = GeometryOptions(layout="plain")
 _VALID_TOPIC = re.compile(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
 
 
-class Timed(NamedTuple):
+class TimedMessage(NamedTuple):
+    """A message's CDR bytes, with its topic and its time in the recording in nanoseconds."""
+
     time: int
     topic: str
     data: bytes
@@ -40,16 +42,20 @@ def _has_geometry(ping: Ping) -> bool:
 
 
 def _as_picture(ping: Ping) -> np.ndarray:
-    """A polar ping gets the layout that a bare picture is taken to have: near and port first."""
+    """Returns a ping's pixels for an `Image`.
+
+    A polar ping gets the layout that is assumed of a bare picture: the nearest range in the first
+    row, and port in the first column.
+    """
     image, geometry = ping.image, ping.geometry
     if isinstance(geometry, PolarGeometry):
-        image = to_polar(image, geometry)[
-            :, :: 1 if geometry.sector[2] < geometry.sector[3] else -1
-        ]
+        _, _, first, last = geometry.sector
+        image = to_polar(image, geometry)[:, :: 1 if first < last else -1]
     return image if image.dtype in (np.uint8, np.uint16) else image.astype(np.float32)
 
 
-def _converted(frames: Iterator[Frame], topic: str, kind: str) -> Iterator[Timed]:
+def _converted(frames: Iterator[Frame], topic: str, kind: str) -> Iterator[TimedMessage]:
+    """Yields the frames as messages of type `kind`, and warns of those that cannot be played."""
     for frame in frames:
         if frame.ping is None or (kind == PROJECTED and not _has_geometry(frame.ping)):
             _log.warning("frame %s is not played: %s", frame.name, frame.error or "no geometry")
@@ -59,10 +65,11 @@ def _converted(frames: Iterator[Frame], topic: str, kind: str) -> Iterator[Timed
             message = projected_message(header, frame.ping, frame.aperture or USUAL_APERTURE)
         else:
             message = image_message(header, _as_picture(frame.ping))
-        yield Timed(frame.time, topic, serialize(kind, message))
+        yield TimedMessage(frame.time, topic, serialize(kind, message))
 
 
-def _kind_for(frames: Iterator[Frame], can_project: bool) -> str:
+def _message_type(frames: Iterator[Frame], can_project: bool) -> str:
+    """Returns the type to publish the pings as, judged by the first readable frame."""
     ping = next((frame.ping for frame in frames if frame.ping), None)
     if ping is None:
         raise SonarError("the recording holds no frame that can be read")
@@ -72,13 +79,20 @@ def _kind_for(frames: Iterator[Frame], can_project: bool) -> str:
 
 
 class Playlist:
-    """A bag's topics play as recorded. Other pings, and those whose message package is not
-    installed, play as `ProjectedSonarImage` if they have geometry and else as `Image`."""
+    """Iterates over a recording's messages for playback. It can be iterated more than once.
+
+    A bag's topics play as recorded. Pings from other formats, and those whose message package is
+    not installed, play as `ProjectedSonarImage` if they have geometry and otherwise as `Image`.
+    `topic` chooses the pings, and `is_installed` says whether a message type can be published.
+
+    `topics` maps each topic that plays to its type, `ping_topic` is that of the pings, and
+    `skipped` lists the bag's topics that cannot be played.
+    """
 
     def __init__(
         self, source: Path, topic: str | None, is_installed: Callable[[str], bool]
     ) -> None:
-        self._source, self._given = source, topic
+        self._source, self._requested_topic = source, topic
         self._bag = Bag(source, Recording(source).note) if bag_files(source) else None
         self._recorded: dict[str, str] = {}
         self.skipped: list[str] = []
@@ -93,7 +107,7 @@ class Playlist:
                 self._recorded.pop(self.ping_topic, None)  # Its geometry would be lost.
         self.topics = dict(self._recorded)
         if not self._bag or self.ping_topic not in self._recorded:
-            kind = _kind_for(self._frames(), is_installed(PROJECTED))
+            kind = _message_type(self._frames(), is_installed(PROJECTED))
             if not self._bag:
                 self.ping_topic = "/sonar/ping" if kind == PROJECTED else "/sonar/image"
             if not _VALID_TOPIC.fullmatch(self.ping_topic):
@@ -103,17 +117,17 @@ class Playlist:
     def _frames(self) -> Iterator[Frame]:
         if self._bag:
             return read_pings(self._bag, self.ping_topic, _AS_RECORDED)
-        return open_recording(self._source, _AS_RECORDED, self._given).frames
+        return open_recording(self._source, _AS_RECORDED, self._requested_topic).frames
 
-    def _as_recorded(self) -> Iterator[Timed]:
+    def _as_recorded(self) -> Iterator[TimedMessage]:
         for record in self._bag.records(self._recorded) if self._bag else ():
             try:
-                yield Timed(record.time, record.channel.topic, record.cdr())
+                yield TimedMessage(record.time, record.channel.topic, record.cdr())
             except SonarError as error:
                 _log.warning("a message on %s is not played: %s", record.channel.topic, error)
 
-    def __iter__(self) -> Iterator[Timed]:
+    def __iter__(self) -> Iterator[TimedMessage]:
         if self.ping_topic in self._recorded:
             return self._as_recorded()
         pings = _converted(self._frames(), self.ping_topic, self.topics[self.ping_topic])
-        return iter(heapq.merge(self._as_recorded(), pings, key=lambda each: each.time))
+        return iter(heapq.merge(self._as_recorded(), pings, key=lambda message: message.time))

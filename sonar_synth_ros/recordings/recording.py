@@ -1,4 +1,4 @@
-"""What every format's reader gives."""
+"""Defines an open recording, and the interface of a file format's reader."""
 
 import logging
 from collections.abc import Callable, Iterator
@@ -14,14 +14,17 @@ _log = logging.getLogger(__name__)
 
 
 def nanoseconds(seconds: Any) -> int | None:
-    """None for what no ROS header can hold."""
+    """Converts seconds to a stamp in nanoseconds, rounded to the microsecond.
+
+    It returns None for a value that no ROS header can hold.
+    """
     fits = isinstance(seconds, (int, float)) and 0 <= seconds < 2**31
     return round(seconds * 1e6) * 1000 if fits else None
 
 
 @dataclass
 class Recording:
-    """Its frames can be read once."""
+    """An open recording. Its frames can be iterated only once."""
 
     path: Path
     frames: Iterator[Frame] = field(default_factory=lambda: iter(()))
@@ -30,27 +33,32 @@ class Recording:
     topic: str | None = None
     """The bag's topic that is read."""
     other_topics: list[str] = field(default_factory=list)
+    """The bag's topics that are read for neither pings nor poses."""
     notes: list[str] = field(default_factory=list)
-    """What the user was warned of, such as a cut."""
+    """The warnings that the user was given, such as that a file is truncated."""
 
     def note(self, text: str) -> None:
+        """Logs a warning and adds it to `notes`, unless it is already there."""
         if text not in self.notes:
             self.notes.append(text)
             _log.warning("%s", text)
 
 
 class Reader(NamedTuple):
-    """One file format. To add a format, write its reader and list that in `formats`."""
+    """Reads one file format. To add a format, write its reader and list it in `formats.READERS`."""
 
     suffixes: tuple[str, ...]
-    """The usual endings of its files, by which they are found in a folder."""
+    """The usual suffixes of the format's files, by which they are found in a folder."""
     read: Callable[[Path, GeometryOptions, str | None], Iterator[Frame]]
-    """Takes a file, the options and the name of a stream in the file, if it can hold several."""
+    """The function that yields a file's frames.
+
+    It takes the path, the options, and the name of a stream for a format that can hold several.
+    """
     magics: tuple[bytes, ...] = ()
-    """The bytes that its files start with. Without any, files are known by their suffix."""
+    """The bytes that the format's files may start with. Without any, the suffix decides."""
 
     def recognises(self, path: Path) -> bool:
-        """Says whether the file is of this format."""
+        """Returns whether the file is of this format."""
         if self.magics:
             return any(starts_with(path, magic) for magic in self.magics)
         return path.suffix.lower() in self.suffixes

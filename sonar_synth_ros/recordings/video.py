@@ -1,4 +1,4 @@
-"""Video files, such as screen recordings of a vendor's viewer."""
+"""Reads video files, such as screen recordings of a vendor's viewer."""
 
 import os
 from collections.abc import Iterator
@@ -16,19 +16,25 @@ from .binary import CutShort, Damaged
 from .recording import Reader, nanoseconds
 
 _SUFFIXES = (".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".wmv", ".mpg", ".mpeg", ".ts")
-# Containers state their length loosely.
+# Containers state their length loosely, so a video may end this much early and not be truncated.
 _SLACK_SECONDS = 0.5
+# These containers state their exact number of frames.
 _COUNTING_SUFFIXES = (".avi",)
-_MAX_FAILURES, _STEADY_GAP_SHARE = 300, 0.05
+# This many failed reads in a row mean that the video has ended.
+_MAX_FAILURES = 300
+# A step between frames of more than this many frame periods is a gap.
+_GAP_PERIODS = 1.5
+# With gaps after more than this share of its frames, a video has a variable rate and not damage.
+_MAX_GAP_SHARE = 0.05
 
-# FFmpeg's own complaints would come on top of ours.
+# This silences FFmpeg, whose messages would duplicate ours.
 os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
-# An AVI is then read by its index, so frames after a damaged stretch keep their true times.
+# This reads an AVI by its index, so frames after a damaged stretch keep their true times.
 os.environ.setdefault("OPENCV_FFMPEG_CAPTURE_OPTIONS", "fflags;+sortdts")
 
 
 def _decoded(capture: cv2.VideoCapture) -> Iterator[tuple[float, np.ndarray]]:
-    """Yields each picture with its time in seconds. A failure may be damage, and not the end."""
+    """Yields each picture after its time in seconds, and reads on past damaged frames."""
     failures = 0
     while failures < _MAX_FAILURES:
         is_read, picture = capture.read()
@@ -38,7 +44,7 @@ def _decoded(capture: cv2.VideoCapture) -> Iterator[tuple[float, np.ndarray]]:
 
 
 def _read(path: Path, options: GeometryOptions, _stream: str | None) -> Iterator[Frame]:
-    """A frame's stamp is its time from the video's start."""
+    """Yields the video's frames, each stamped with its time from the video's start."""
     capture, build = cv2.VideoCapture(str(path.resolve()), cv2.CAP_FFMPEG), PingBuilder(options)
     try:
         if not capture.isOpened():
@@ -49,12 +55,13 @@ def _read(path: Path, options: GeometryOptions, _stream: str | None) -> Iterator
         count, gaps, last = 0, 0, 0.0
         for seconds, picture in _decoded(capture):
             yield Frame.read(count, partial(build, picture), stamp=nanoseconds(seconds))
-            count, gaps, last = count + 1, gaps + ((seconds - last) * rate > 1.5), seconds
+            gaps += (seconds - last) * rate > _GAP_PERIODS
+            count, last = count + 1, seconds
         if count < stated and (last + _SLACK_SECONDS) * rate < stated - 1:
             raise CutShort(path)
         # Other containers only estimate their count, and a screen recorder's rate may vary.
         is_counted = path.suffix.lower() in _COUNTING_SUFFIXES
-        if count < stated and (is_counted or 0 < gaps <= 1 + _STEADY_GAP_SHARE * count):
+        if count < stated and (is_counted or 0 < gaps <= 1 + _MAX_GAP_SHARE * count):
             raise Damaged(path, f"a stretch of {stated - count:.0f} of its {stated:.0f} frames")
     finally:
         capture.release()

@@ -1,1 +1,1 @@
-"""Decodes messages, with a module for each driver."""
+"""Decodes ROS messages, with a module for each driver."""

@@ -1,4 +1,4 @@
-"""The imaging sonar of a HoloOcean scenario."""
+"""Reads the imaging sonar of a HoloOcean scenario: its settings and its pings."""
 
 from __future__ import annotations
 
@@ -14,23 +14,32 @@ from ...settings.options import GeometryOptions
 from ...sonar import Ping, PingBuilder
 
 _SENSOR_TYPES = ("ImagingSonar", "RaycastImagingSonar", "GPUImagingSonar")
+# These are HoloOcean's own defaults, in degrees, metres and hertz.
 _DEFAULTS = {"Azimuth": 120, "Elevation": 20, "RangeMin": 0.1, "RangeMax": 10}
 _DEFAULT_TICK_RATE = 30
 
 
 @dataclass(frozen=True)
 class ScenarioSonar:
+    """One imaging sonar of a scenario, known by its agent's name and its own."""
+
     agent: str
     name: str
     geometry: GeometryOptions
     aperture: float
-    """Vertical, in radians."""
+    """The vertical aperture in radians."""
     rate: float
+    """The number of pings per second."""
     tick_rate: float
+    """The number of simulation ticks per second."""
 
     @staticmethod
     def find(scenario: Any, wanted: str | None, *, mirror: bool) -> ScenarioSonar:
-        """`wanted` is SENSOR or AGENT/SENSOR."""
+        """Returns the sonar that `wanted` names in a parsed scenario, or else its only one.
+
+        `wanted` is SENSOR or AGENT/SENSOR, and `mirror` swaps port and starboard. It raises
+        `SonarError` unless the scenario is valid and exactly one sonar matches.
+        """
         try:
             sonars = {
                 (agent["agent_name"], each.get("sensor_name", each["sensor_type"])): each
@@ -39,13 +48,10 @@ class ScenarioSonar:
                 if each["sensor_type"] in _SENSOR_TYPES
             }
             chosen = [key for key in sonars if wanted in (None, key[1], "/".join(key))]
+            if not sonars:
+                raise SonarError("the scenario has no ImagingSonar")
             if len(chosen) != 1:
-                listed = ", ".join(map("/".join, sonars))
-                raise SonarError(
-                    f"set sensor to one of {listed}"
-                    if sonars
-                    else "the scenario has no ImagingSonar"
-                )
+                raise SonarError(f"set sensor to one of {', '.join(map('/'.join, sonars))}")
             settings = _DEFAULTS | sonars[chosen[0]].get("configuration", {})
             geometry = GeometryOptions(
                 layout="polar",
@@ -65,7 +71,10 @@ class ScenarioSonar:
             raise SonarError(f"the scenario is not as HoloOcean has them: {error!r}") from None
 
     def ping(self, state: Mapping[str, Any]) -> Ping | None:
-        """From one tick's state, which is nested by agent where there are several."""
+        """Returns the ping in one tick's state, or None if the sonar did not ping on that tick.
+
+        The state is nested by agent if there are several.
+        """
         image = state.get(self.agent, state).get(self.name)
         if image is None:
             return None

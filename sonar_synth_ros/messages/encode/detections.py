@@ -10,22 +10,24 @@ import numpy as np
 from ...sonar import Axes, Detection, Result
 from .fields import NO_COVARIANCE, pose_message
 
-# The variance of an angle that is uniform round the circle.
-_ANY_ANGLE = math.pi**2 / 3
+# The variance of an angle that is uniform round the circle, in square radians.
+_UNKNOWN_ANGLE_VARIANCE = math.pi**2 / 3
 
 
 def hypothesis_message(
     label: str, score: float, position: np.ndarray, covariance: np.ndarray | None
 ) -> Message:
-    """The covariance is the position's. Nothing is known of the orientation."""
-    spread = NO_COVARIANCE
+    """Returns an `ObjectHypothesisWithPose` at a position in metres.
+
+    `covariance` is the position's, of shape (3, 3), and the orientation is marked as unknown. With
+    None, the whole covariance is zeros.
+    """
+    pose_covariance = NO_COVARIANCE
     if covariance is not None:
-        spread = np.eye(6) * _ANY_ANGLE
-        spread[:3, :3] = covariance
-    return Message(
-        hypothesis=Message(class_id=label, score=score),
-        pose=Message(pose=pose_message(position), covariance=spread.ravel()),
-    )
+        pose_covariance = np.eye(6) * _UNKNOWN_ANGLE_VARIANCE
+        pose_covariance[:3, :3] = covariance
+    pose = Message(pose=pose_message(position), covariance=pose_covariance.ravel())
+    return Message(hypothesis=Message(class_id=label, score=score), pose=pose)
 
 
 def _detection_message(
@@ -35,6 +37,7 @@ def _detection_message(
     covariance: np.ndarray | None = None,
     track_id: int | None = None,
 ) -> Message:
+    """Returns a `Detection2D`, whose position is NaN unless both range and bearing are known."""
     if detection.range_m is None or detection.bearing_deg is None:
         position = np.full(3, math.nan)
     else:
@@ -48,18 +51,17 @@ def _detection_message(
 
 
 def detections_message(header: Any, detections: Iterable[Detection], axes: Axes) -> Message:
-    """Returns the array of detections that have no tracks, such as ground truth."""
+    """Returns a `Detection2DArray` of detections that have no tracks, such as ground truth."""
     listed = [_detection_message(header, each, axes) for each in detections]
     return Message(header=header, detections=listed)
 
 
 def result_message(header: Any, result: Result) -> Message:
-    """Returns the array of a pipeline's result, with covariances and track ids."""
+    """Returns the `Detection2DArray` of a pipeline's result, with covariances and track ids."""
     covariances = (each.covariance if each.is_metric else None for each in result.measurements)
+    rows = zip(result.detections, covariances, result.ids, strict=True)
     listed = [
         _detection_message(header, detection, result.ping.axes, covariance, track_id)
-        for detection, covariance, track_id in zip(
-            result.detections, covariances, result.ids, strict=True
-        )
+        for detection, covariance, track_id in rows
     ]
     return Message(header=header, detections=listed)

@@ -14,7 +14,10 @@ _GREY_ENCODINGS = {"uint8": "mono8", "uint16": "mono16", "float32": "32FC1"}
 
 
 def image_fields(pixels: np.ndarray) -> dict[str, Any]:
-    """The fields of an `Image` for 8-bit BGR, or for grey of 8 or 16 bits or in float32."""
+    """Returns the size, encoding and data fields of an `Image`.
+
+    `pixels` is (height, width, 3) 8-bit BGR, or (height, width) grey in uint8, uint16 or float32.
+    """
     encoding = "bgr8" if pixels.ndim == 3 else _GREY_ENCODINGS[pixels.dtype.name]
     return {
         "height": pixels.shape[0],
@@ -26,21 +29,23 @@ def image_fields(pixels: np.ndarray) -> dict[str, Any]:
 
 
 def image_message(header: Any, pixels: np.ndarray) -> Message:
+    """Returns an `Image` of pixels that `image_fields` accepts."""
     return Message(header=header, is_bigendian=0, **image_fields(pixels))
 
 
 @lru_cache(maxsize=4)
 def _tables(geometry: PolarGeometry, axes: Axes) -> tuple[np.ndarray, ...]:
-    """Ranges, the beams' widths, and their directions' components."""
+    """Returns the ranges, the beams' widths, and the beams' directions as one flat array."""
     bearings = np.array(geometry.bearings)
     widths = np.abs(np.gradient(bearings)).astype(np.float32)
     return np.array(geometry.ranges, np.float32), widths, axes.directions(bearings).ravel()
 
 
 def projected_message(header: Any, ping: Ping, aperture: float = USUAL_APERTURE) -> Message:
-    """A polar ping of known geometry as a `ProjectedSonarImage`, along its own axes.
+    """Returns a polar ping of known geometry as a `ProjectedSonarImage`, in the ping's own axes.
 
-    Viewers read its vertical aperture without checking that there is one.
+    `aperture` is the vertical aperture in radians. It is always filled in, since viewers read it
+    without checking that there is one.
     """
     geometry = ping.geometry
     assert isinstance(geometry, PolarGeometry)

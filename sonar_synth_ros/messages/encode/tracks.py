@@ -1,4 +1,4 @@
-"""Tracks, classes and echoes as messages."""
+"""Builds the messages for tracks, class names and point clouds of echoes."""
 
 from collections.abc import Sequence
 from types import SimpleNamespace as Message
@@ -10,35 +10,30 @@ from ...track import Track
 from .detections import hypothesis_message
 from .fields import header_message, pose_message, vector_message
 
-_FLOAT32 = 7
+_FLOAT32 = 7  # This is `PointField.FLOAT32`.
 _POINT_FIELDS = [
     Message(name=name, offset=4 * index, datatype=_FLOAT32, count=1)
     for index, name in enumerate(("x", "y", "z", "intensity"))
 ]
 
 
+def _track_message(track: Track, frame_id: str) -> Message:
+    header = header_message(track.last.stamp or 0, frame_id)
+    hypothesis = hypothesis_message(track.label, track.score, track.position, track.covariance)
+    box = Message(center=pose_message(track.position), size=vector_message([track.size] * 3))
+    return Message(header=header, results=[hypothesis], bbox=box, id=str(track.id))
+
+
 def tracks_message(header: Any, tracks: Sequence[Track]) -> Message:
-    """A `Detection3DArray`. Each track has the stamp of its last sighting."""
-    listed = [
-        Message(
-            header=header_message(track.last.stamp or 0, header.frame_id),
-            results=[
-                hypothesis_message(track.label, track.score, track.position, track.covariance)
-            ],
-            bbox=Message(
-                center=pose_message(track.position), size=vector_message([track.size] * 3)
-            ),
-            id=str(track.id),
-        )
-        for track in tracks
-    ]
-    return Message(header=header, detections=listed)
+    """Returns a `Detection3DArray` of tracks, each with the stamp of its last measurement."""
+    detections = [_track_message(track, header.frame_id) for track in tracks]
+    return Message(header=header, detections=detections)
 
 
 def labels_message(
     header: Any, known: Sequence[str], reported: Sequence[str], min_score: float
 ) -> Message:
-    """A `LabelInfo` of the reported classes, numbered as the model numbers them."""
+    """Returns a `LabelInfo` of the `reported` classes, numbered by their index in `known`."""
     classes = [
         Message(class_id=index, class_name=name)
         for index, name in enumerate(known)
@@ -48,7 +43,7 @@ def labels_message(
 
 
 def cloud_message(header: Any, points: np.ndarray) -> Message:
-    """A `PointCloud2` from rows of x, y, z and intensity."""
+    """Returns a `PointCloud2` from a (count, 4) array of x, y, z and intensity."""
     return Message(
         header=header,
         height=1,

@@ -1,8 +1,9 @@
-"""One file of a bag: through its index while that holds, and else by a scan of what is whole."""
+"""Reads one file of a bag: through its index if that is intact, and otherwise by a scan."""
 
 import itertools
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +12,18 @@ from ..database import SQLITE_MAGIC
 from . import mcap, ros1, sqlite
 from .channels import Record
 
-# By the bytes that a file starts with. Each module has `count_messages` and `query_messages`, which
-# use the file's index, and `scan`, which needs none.
+# The storage formats, by the bytes that a file starts with. Each module has `count_messages` and
+# `query_messages`, which use the file's index, and `scan`, which needs none.
 _STORAGES: dict[bytes, Any] = {mcap.MAGIC: mcap, ros1.MAGIC: ros1, SQLITE_MAGIC: sqlite}
 
 
 class Part:
+    """One storage file of a bag.
+
+    `counts` holds the number of messages of each channel. `on_loss` is called with the error's
+    class when a scan finds the file truncated or damaged.
+    """
+
     def __init__(self, path: Path, on_loss: Callable[[type[CutShort | Damaged]], None]) -> None:
         self._path, self._on_loss = path, on_loss
         magic = next((each for each in _STORAGES if starts_with(path, each)), b"")
@@ -24,7 +31,7 @@ class Part:
         self._indexed = True
         try:
             self.counts = self._storage.count_messages(path)
-        except Exception:  # A damaged index fails in every way that there is.
+        except Exception:  # A damaged index can raise any kind of exception.
             self._indexed = False
             self.counts = Counter(record.channel for record in self._scan())
 
@@ -35,15 +42,15 @@ class Part:
             self._on_loss(type(loss))
 
     def records(self, topics: Collection[str]) -> Iterator[Record]:
+        """Yields the readable messages of these topics."""
         expected = sum(count for channel, count in self.counts.items() if channel.topic in topics)
-        given = 0
+        yielded = 0
         if self._indexed and expected:
-            try:
+            # After a failure the scan takes over, and reports the damage when it gets there.
+            with suppress(Exception):
                 for record in self._storage.query_messages(self._path, topics):
                     yield record
-                    given += 1
-            except Exception:
-                pass  # The scan takes over from here, and reports the damage when it gets there.
-        if given < expected:
+                    yielded += 1
+        if yielded < expected:
             wanted = (record for record in self._scan() if record.channel.topic in topics)
-            yield from itertools.islice(wanted, given, None)
+            yield from itertools.islice(wanted, yielded, None)

@@ -1,4 +1,4 @@
-"""The pings of a bag."""
+"""Chooses a bag's sonar topic, and reads its pings as frames."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -15,18 +15,22 @@ from .directions import MessageParser
 from .poses import BagPoses
 from .reader import Bag
 
-# A ping's geometry or pose may be recorded this many pings after it.
+# A ping's geometry or pose may be recorded up to this many pings after it.
 _MAX_WAITING = 16
 
 
-def choose_topic(bag: Bag, given: str | None) -> str:
-    """The given topic, or the one of a sonar's type, or the one image topic that is no camera."""
+def choose_topic(bag: Bag, requested: str | None) -> str:
+    """Returns the topic to read pings from.
+
+    That is the requested topic, or else the only one of a sonar's type, or else the only image
+    topic that is not a camera's. Without exactly one, it raises `SonarError` and lists the choices.
+    """
     topics, images = bag.topics, candidates(bag.topics)
-    if given:
-        chosen = [name for name in topics if name.strip("/") == given.strip("/")]
-        problem = f"has no messages on {given}"
+    if requested:
+        chosen = [name for name in topics if name.strip("/") == requested.strip("/")]
+        problem = f"has no messages on {requested}"
         if chosen and topics[chosen[0]] not in PING_TYPES:
-            chosen, problem = [], f"has {topics[chosen[0]]} on {given}, which is not read"
+            chosen, problem = [], f"has {topics[chosen[0]]} on {requested}, which is not read"
     else:
         chosen = sonar_topics(topics) or [name for name in images if not is_camera(name, topics)]
         problem = "has several topics that may be a sonar's" if chosen else "has no sonar topic"
@@ -37,7 +41,7 @@ def choose_topic(bag: Bag, given: str | None) -> str:
     raise SonarError(f"{bag.path} {problem}: {advice} {listed}")
 
 
-def _parsed(parse: MessageParser, record: Record) -> Any:
+def _message_or_error(parse: MessageParser, record: Record) -> Any:
     try:
         return parse(record)
     except SonarError as error:
@@ -47,7 +51,12 @@ def _parsed(parse: MessageParser, record: Record) -> Any:
 def read_pings(
     bag: Bag, topic: str, options: GeometryOptions, poses: BagPoses | None = None
 ) -> Iterator[Frame]:
-    decoder, others = PingDecoder(options), companions(topic, bag.topics)
+    """Yields a frame for each message on `topic`, with its pose if `poses` is given.
+
+    A ping is held back until its geometry and pose have been read, since those may be recorded
+    after it. A message that cannot be decoded gives a frame with an error.
+    """
+    decoder, infos = PingDecoder(options), companions(topic, bag.topics)
     pose_topics = poses.topics if poses else {}
     waiting: deque[tuple[int, Record, Any]] = deque()
 
@@ -56,22 +65,22 @@ def read_pings(
             return Frame(None, name=index, received=record.time, error=str(message))
         decode = partial(decoder, record.channel.kind, message)
         read = Frame.read(index, decode, received=record.time, **header_fields(message))
-        return poses.placed(read) if poses else read
+        return poses.with_pose(read) if poses else read
 
     def is_ready(message: Any) -> bool:
         if isinstance(message, SonarError):
             return True
-        return not (decoder.awaits(message, others.values()) or (poses and poses.awaits(message)))
+        return not (decoder.awaits(message, infos.values()) or (poses and poses.awaits(message)))
 
     parse, count = MessageParser(), 0
     try:
-        for record in bag.records([topic, *others, *pose_topics]):
+        for record in bag.records([topic, *infos, *pose_topics]):
             if poses and record.channel.topic in pose_topics:
-                poses.note(record)
+                poses.add(record)
             elif record.channel.topic == topic:
-                waiting.append((count, record, _parsed(parse, record)))
+                waiting.append((count, record, _message_or_error(parse, record)))
                 count += 1
-            elif not isinstance(message := _parsed(parse, record), SonarError):
+            elif not isinstance(message := _message_or_error(parse, record), SonarError):
                 decoder.note(record.channel.kind, message)
             while waiting and (len(waiting) > _MAX_WAITING or is_ready(waiting[0][2])):
                 yield frame(*waiting.popleft())

@@ -1,4 +1,4 @@
-"""Reads a ROS 1 bag: through rosbags while its index holds, and else chunk by chunk."""
+"""Reads a ROS 1 bag: through rosbags if its index is intact, and otherwise chunk by chunk."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator
@@ -11,25 +11,17 @@ from rosbags import rosbag1
 from rosbags.interfaces import Connection
 
 from ...errors import SonarError
-from ..binary import (
-    MAX_RECORD,
-    BoundedFile,
-    Cursor,
-    CutShort,
-    Damaged,
-    inflate,
-    open_cursor,
-    written_size,
-)
+from ..binary import MAX_RECORD, BoundedFile, Cursor, CutShort, Damaged, decompress, open_cursor
 from .channels import Channel, Record
 
 MAGIC = b"#ROSBAG V2.0\n"
+# The opcodes of records.
 _MESSAGE, _CHUNK, _CONNECTION = b"\x02", b"\x05", b"\x07"
 
 Fields = dict[str, bytes]
 
 
-def _indexed(path: Path) -> rosbag1.Reader:
+def _indexed_reader(path: Path) -> rosbag1.Reader:
     bounded: Any = SimpleNamespace(exists=path.exists, open=lambda _: BoundedFile(path))
     return rosbag1.Reader(bounded)
 
@@ -40,23 +32,24 @@ def _channel_of(connection: Connection) -> Channel:
 
 def count_messages(path: Path) -> Counter[Channel]:
     """Returns the number of messages of each channel, from the bag's index."""
-    with _indexed(path) as reader:
+    with _indexed_reader(path) as reader:
         counts = (Counter({_channel_of(each): each.msgcount}) for each in reader.connections)
         return sum(counts, Counter())
 
 
 def query_messages(path: Path, topics: Collection[str]) -> Iterator[Record]:
-    """Yields the messages of these topics in the order of time, through the bag's index."""
-    with _indexed(path) as reader:
+    """Yields the messages of these topics in time order, through the bag's index."""
+    with _indexed_reader(path) as reader:
         wanted = [each for each in reader.connections if each.topic in topics]
         for connection, time, data in reader.messages(wanted):
             yield Record(_channel_of(connection), time, data)
 
 
 def _fields(cursor: Cursor) -> Fields:
-    inside, fields = cursor.over(cursor.sized()), {}
-    while inside.left:
-        name, _, value = inside.sized().partition(b"=")
+    """Reads a length-prefixed block of `name=value` fields, such as a record's header."""
+    inside, fields = cursor.sub_cursor(cursor.read_prefixed()), {}
+    while inside.remaining:
+        name, _, value = inside.read_prefixed().partition(b"=")
         fields[name.decode(errors="replace")] = value
     return fields
 
@@ -75,54 +68,62 @@ def _channel(head: Fields, details: Fields) -> Channel:
 
 
 def _records(cursor: Cursor, channels: dict[bytes, Channel], top: bool) -> Iterator[Record]:
-    while cursor.left:
+    """Yields the messages up to the cursor's end, and adds each connection to `channels`.
+
+    `top` is false within a compressed chunk, where no other chunk may start.
+    """
+    while cursor.remaining:
         head = _fields(cursor)
-        kind, connection = head.get("op"), head.get("conn", b"")
-        if kind == _CHUNK and top:
+        opcode, connection = head.get("op"), head.get("conn", b"")
+        if opcode == _CHUNK and top:
             [size], compression = cursor.unpack("I"), _text(head, "compression")
             if compression != "none":  # Otherwise its records follow as they are.
                 # A chunk's sizes stay 0 until it is finished.
-                whole_size = _number(head.get("size", b"")) or MAX_RECORD
-                data = inflate(compression, cursor.read_up_to(size or MAX_RECORD), whole_size)
-                yield from _records(cursor.over(data), channels, top=False)
-                if len(data) < whole_size:
+                raw_size = _number(head.get("size", b"")) or MAX_RECORD
+                data = decompress(compression, cursor.read_up_to(size or MAX_RECORD), raw_size)
+                yield from _records(cursor.sub_cursor(data), channels, top=False)
+                if len(data) < raw_size:
                     raise CutShort(cursor.path)
-        elif kind == _CONNECTION:
+        elif opcode == _CONNECTION:
             channels[connection] = _channel(head, _fields(cursor))
-        elif kind == _MESSAGE and connection in channels:
+        elif opcode == _MESSAGE and connection in channels:
             time = head.get("time", b"")
             stamp = _number(time[:4]) * 10**9 + _number(time[4:8])
-            yield Record(channels[connection], stamp, cursor.sized())
-        elif kind in (None, _MESSAGE):
+            yield Record(channels[connection], stamp, cursor.read_prefixed())
+        elif opcode in (None, _MESSAGE):
             raise CutShort(cursor.path)
         else:
             cursor.skip(*cursor.unpack("I"))
 
 
-def _index(cursor: Cursor, channels: dict[bytes, Channel]) -> list[int]:
-    """Fills in the channels from the index at the bag's end, and returns where its chunks start."""
+def _read_index(cursor: Cursor, channels: dict[bytes, Channel]) -> list[int]:
+    """Fills in the channels from the index at the bag's end, and returns the chunks' offsets."""
     starts: list[int] = []
     with suppress(CutShort):
         cursor.seek(_number(_fields(cursor).get("index_pos", b"")) or -1)
-        while cursor.left:
+        while cursor.remaining:
             head = _fields(cursor)
             if head.get("op") == _CONNECTION:
                 channels[head.get("conn", b"")] = _channel(head, _fields(cursor))
             else:
                 starts.append(_number(head.get("chunk_pos", b"")))
-                cursor.sized()
+                cursor.read_prefixed()
     return sorted(starts)
 
 
 def scan(path: Path) -> Iterator[Record]:
+    """Yields every readable message of a bag whose index rosbags could not use.
+
+    At the end it raises `CutShort` if the index is lost, and otherwise `Damaged`.
+    """
     channels: dict[bytes, Channel] = {}
-    with open_cursor(path, written_size(path)) as cursor:
+    with open_cursor(path, trim_zeros=True) as cursor:
         cursor.skip(len(MAGIC))
-        starts = _index(cursor, channels)
+        starts = _read_index(cursor, channels)
         if not starts:
             cursor.seek(len(MAGIC))
             yield from _records(cursor, channels, top=True)
-            raise CutShort(path)  # It lost its index, if nothing else.
+            raise CutShort(path)  # The bag has lost at least its index.
         for start in starts:
             with suppress(SonarError):  # Each chunk is read whole, or not at all.
                 yield from list(_indexed_chunk(cursor, start, channels))
@@ -130,8 +131,9 @@ def scan(path: Path) -> Iterator[Record]:
 
 
 def _indexed_chunk(cursor: Cursor, start: int, channels: dict[bytes, Channel]) -> Iterator[Record]:
+    """Returns the messages of the chunk at this offset."""
     cursor.seek(start)
-    cursor.sized()
+    cursor.read_prefixed()
     size = cursor.unpack("I")[0] + cursor.position - start
     cursor.seek(start)
-    return _records(cursor.over(cursor.read(size)), channels, top=True)
+    return _records(cursor.sub_cursor(cursor.read(size)), channels, top=True)

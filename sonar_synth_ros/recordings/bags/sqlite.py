@@ -1,4 +1,7 @@
-"""rosbag2's SQLite files. One that is cut short is read page by page, since its tree is broken."""
+"""Reads rosbag2's SQLite files.
+
+A truncated one is read page by page, since its B-tree is broken.
+"""
 
 import struct
 from collections import Counter
@@ -10,8 +13,11 @@ from ..binary import MAX_RECORD, CutShort, open_cursor
 from ..database import open_database
 from .channels import Channel, Record
 
+# The numbers in this module come from SQLite's file format. This is a table leaf's page type.
 _TABLE_LEAF = 13
+# The bytes of an integer, by its serial type. Types 8 and 9 are the constants 0 and 1.
 _INTEGER_SIZES = {1: 1, 2: 2, 3: 3, 4: 4, 5: 6, 6: 8, 8: 0, 9: 0}
+# Even serial types from this one upward are blobs.
 _FIRST_BLOB_TYPE = 12
 
 
@@ -39,8 +45,9 @@ def _page_size(path: Path) -> int:
 
 
 def count_messages(path: Path) -> Counter[Channel]:
+    """Returns the number of messages of each channel. A truncated file raises `CutShort`."""
     with open_cursor(path) as cursor:
-        size, pages = cursor.left, int.from_bytes(cursor.read(32)[28:], "big")
+        size, pages = cursor.remaining, int.from_bytes(cursor.read(32)[28:], "big")
     if size != pages * _page_size(path):
         raise CutShort(path)
     channels, counts = _channels(path), Counter[Channel]()
@@ -52,6 +59,7 @@ def count_messages(path: Path) -> Counter[Channel]:
 
 
 def query_messages(path: Path, topics: Collection[str]) -> Iterator[Record]:
+    """Yields the messages of these topics in time order, through SQLite."""
     channels = {number: each for number, each in _channels(path).items() if each.topic in topics}
     numbers = ",".join("?" * len(channels))
     query = f"SELECT topic_id, timestamp, data FROM messages WHERE topic_id IN ({numbers})"
@@ -63,7 +71,7 @@ def query_messages(path: Path, topics: Collection[str]) -> Iterator[Record]:
 
 
 def _varint(data: bytes, at: int) -> tuple[int, int]:
-    """The number, and where it ends."""
+    """Returns the variable-length integer at this offset, and the offset after it."""
     number = 0
     for end, byte in enumerate(data[at : at + 9], at + 1):
         number = number << 7 | byte & 127
@@ -73,10 +81,10 @@ def _varint(data: bytes, at: int) -> tuple[int, int]:
 
 
 def _row(file: IO[bytes], page: bytes, at: int, file_size: int) -> bytes:
-    """A cell's payload with its overflow pages, or nothing if one of them is lost."""
+    """Returns a cell's payload with its overflow pages, or no bytes if one of them is lost."""
     size, at = _varint(page, at)
     _, at = _varint(page, at)
-    # How much of it the leaf holds, by SQLite's file format.
+    # SQLite's file format defines how many bytes of the payload the leaf itself holds.
     most, least = len(page) - 35, (len(page) - 12) * 32 // 255 - 23
     local = size if size <= most else least + (size - least) % (len(page) - 4)
     local = local if local <= most else least
@@ -92,26 +100,28 @@ def _row(file: IO[bytes], page: bytes, at: int, file_size: int) -> bytes:
 
 
 def _message(row: bytes) -> tuple[int, int, bytes] | None:
-    """Topic, time and data, if the row has the columns of the table of messages."""
+    """Returns a row's topic id, time and data, or None if it is not a row of `messages`."""
     if not row:
         return None
-    at, kinds = 1, []
+    at, types = 1, []
     while at < min(row[0], len(row)):
-        kind, at = _varint(row, at)
-        kinds.append(kind)
-    if len(kinds) != 4 or kinds[0] or kinds[3] < _FIRST_BLOB_TYPE or kinds[3] % 2:
+        serial_type, at = _varint(row, at)
+        types.append(serial_type)
+    # The columns are the row id, which is stored as NULL, two integers and a blob.
+    if len(types) != 4 or types[0] or types[3] < _FIRST_BLOB_TYPE or types[3] % 2:
         return None
     numbers = []
-    for kind in kinds[1:3]:
-        if kind not in _INTEGER_SIZES:
+    for serial_type in types[1:3]:
+        if serial_type not in _INTEGER_SIZES:
             return None
-        end = at + _INTEGER_SIZES[kind]
-        numbers.append(int.from_bytes(row[at:end], "big") if end > at else kind - 8)
+        end = at + _INTEGER_SIZES[serial_type]
+        numbers.append(int.from_bytes(row[at:end], "big") if end > at else serial_type - 8)
         at = end
     return numbers[0], numbers[1], row[at:]
 
 
 def scan(path: Path) -> Iterator[Record]:
+    """Yields the messages in every intact leaf page, by row id, and then raises `CutShort`."""
     channels, page_size, file_size = _channels(path), _page_size(path), path.stat().st_size
     with path.open("rb") as file:
 
@@ -125,8 +135,8 @@ def scan(path: Path) -> Iterator[Record]:
 
         leaves = []
         for number in range(1, file_size // page_size):
-            if places := cells(page := read_page(number)):
-                first_row_id, _ = _varint(page, _varint(page, places[0])[1])
+            if offsets := cells(page := read_page(number)):
+                first_row_id, _ = _varint(page, _varint(page, offsets[0])[1])
                 leaves.append((first_row_id, number))
         for _, number in sorted(leaves):
             for at in cells(page := read_page(number)):

@@ -1,4 +1,4 @@
-"""The ground truth in a synthetic bag."""
+"""Reads the ground truth in a synthetic bag."""
 
 from ...errors import SonarError
 from ...messages.decode.decoder import stamp_of
@@ -10,7 +10,11 @@ from .reader import Bag
 
 
 def read_truth(bag: Bag, ping_topic: str) -> dict[int, list[Annotation]]:
-    """By stamp, from `ground_truth` beside the pings. A score of 0 marks a difficult object."""
+    """Returns each ping's true objects, by its stamp in nanoseconds.
+
+    They come from the `ground_truth` topic in the pings' namespace, where a score of 0 marks a
+    difficult object. It raises `SonarError` if the bag lacks that topic.
+    """
     topic = sibling(ping_topic, "ground_truth")
     if bag.topics.get(topic) != DETECTIONS:
         raise SonarError(f"{bag.path} has no Detection2DArray on {topic} to score against")

@@ -1,4 +1,4 @@
-"""New ROS 2 bags, with full type definitions."""
+"""Writes ROS 2 bags, with full type definitions."""
 
 import sqlite3
 from collections.abc import Callable, Iterator
@@ -31,7 +31,10 @@ _LATCHED = interfaces.Qos(
 
 
 class _McapStorage:
-    """A storage plugin for rosbags' writer, whose own leaves out the checksums that show damage."""
+    """An MCAP plugin for rosbags' writer. Unlike the built-in one, it writes checksums.
+
+    The checksums let a reader detect damage. rosbags defines and calls the methods.
+    """
 
     def __init__(self, folder: Path, _compression: object) -> None:
         self.path = folder / f"{folder.name}.mcap"
@@ -42,36 +45,44 @@ class _McapStorage:
         self._channels: dict[int, int] = {}
 
     def add_msgtype(self, connection: interfaces.Connection) -> None:
+        """Stores the definition of a connection's message type."""
         kind, definition = connection.msgtype, connection.msgdef.data.encode()
         self._schemas[kind] = self._writer.register_schema(kind, "ros2msg", definition)
 
     def add_connection(self, connection: interfaces.Connection, qos: str) -> None:
-        self._channels[connection.id] = self._writer.register_channel(
-            connection.topic,
-            "cdr",
-            self._schemas[connection.msgtype],
-            {"offered_qos_profiles": qos},
-        )
+        """Stores a connection's topic, with its QoS profiles as YAML."""
+        schema, metadata = self._schemas[connection.msgtype], {"offered_qos_profiles": qos}
+        channel_id = self._writer.register_channel(connection.topic, "cdr", schema, metadata)
+        self._channels[connection.id] = channel_id
 
     def write(self, connection: interfaces.Connection, time: int, data: bytes) -> None:
+        """Stores a serialised message, at a time in nanoseconds."""
         self._writer.add_message(self._channels[connection.id], time, data, time)
 
     def close(self, _version: int, metadata: str) -> None:
+        """Stores the bag's metadata and the index, and closes the file."""
         with self._file:
             self._writer.add_metadata("rosbag2", {"serialized_metadata": metadata})
             self._writer.finish()
 
     def abort(self) -> None:
+        """Closes the file without finishing it."""
         self._file.close()
 
 
 class _Writer(Writer):
+    """rosbags' writer, with `_McapStorage` in place of its own MCAP plugin."""
+
     STORAGE_PLUGINS: Any = {**Writer.STORAGE_PLUGINS, StoragePlugin.MCAP: _McapStorage}  # noqa: RUF012
 
 
 @contextmanager
 def new_bag(folder: Path, storage: str = "mcap") -> Iterator[Callable[[int, Outgoing], None]]:
-    """Gives a function of a time in nanoseconds and a message. Relative topics go in /sonar."""
+    """Creates a bag, and yields a function that writes a message at a time in nanoseconds.
+
+    `storage` is `mcap` or `sqlite3`. Relative topics go in the namespace `/sonar`. The bag appears
+    at `folder`, which must be unused, only once it is finished.
+    """
     connections: dict[str, interfaces.Connection] = {}
 
     def write(time: int, outgoing: Outgoing) -> None:
@@ -84,7 +95,7 @@ def new_bag(folder: Path, storage: str = "mcap") -> Iterator[Callable[[int, Outg
             )
         writer.write(connections[topic], time, serialize(kind, message))
 
-    # rosbags hands SQLite the path as a URI, which these would turn into another file's.
+    # rosbags hands SQLite the path as a URI, in which these characters would name another file.
     if storage == "sqlite3" and set("?#%") & set(str(folder.resolve())):
         raise SonarError(f"the path of an sqlite3 bag cannot hold ?, # or %: {folder.resolve()}")
     check_new_folder(folder)
