@@ -1,7 +1,7 @@
-"""Detection in multibeam imaging sonar, with detectors trained in simulation.
+"""Detects objects in multibeam imaging sonar, with detectors that are trained in simulation.
 
-These names are the Python API. Each is imported at its first use, so that `--help` and `launch`
-load no library.
+The names in `__all__` are the Python API. Each is imported at its first use, so that `--help` and
+`launch` load no third-party library.
 """
 
 from __future__ import annotations
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from .style import Stylist as Stylist
     from .track import Track as Track
 
-_HOMES = {
+_MODULES = {
     "Detection": "sonar",
     "Detector": "detect",
     "Ping": "sonar",
@@ -35,10 +35,10 @@ _HOMES = {
     "Track": "track",
     "read_frames": "recordings.formats",
 }
-__all__ = list(_HOMES)
+__all__ = list(_MODULES)
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f".{_HOMES[name]}", __name__), name)
+    return getattr(importlib.import_module(f".{_MODULES[name]}", __name__), name)

@@ -1,4 +1,4 @@
-"""The one error that users see."""
+"""Defines the error that users see, and reports it without a traceback."""
 
 import io
 import logging
@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 
 class SonarError(Exception):
-    """Bad input or set-up. The message names the cause and, where there is one, the fix."""
+    """An error in the input or set-up. Its message names the cause and any known fix."""
 
 
 _ROS_MODULES = ("ament_index_python", "rclpy", "rcl_interfaces")
@@ -17,7 +17,8 @@ _EXTRAS = {
 }
 
 
-def _missing(module: str) -> str:
+def _missing_module_message(module: str) -> str:
+    """Returns an error message that says how to install a missing module."""
     if module == "holoocean":
         fix = "install HoloOcean's client and worlds, as its own manual says"
     elif module in _ROS_MODULES or module.endswith("_msgs"):
@@ -32,18 +33,22 @@ def _missing(module: str) -> str:
 
 
 def guarded(program: str, job: Callable[[], int | None]) -> int:
-    """The job's exit status. A user's mistake is one line, not a traceback."""
+    """Runs a program's main function, and returns its exit status.
+
+    A user's mistake, a missing module or a lack of memory is printed as one line that starts with
+    `program`, in place of a traceback, and gives status 1.
+    """
     logging.basicConfig(format=f"{program}: warning: %(message)s")
-    if isinstance(sys.stdout, io.TextIOWrapper):  # A file's name need not be text in this locale.
+    if isinstance(sys.stdout, io.TextIOWrapper):  # The locale may not encode every file name.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return job() or 0
-    except KeyboardInterrupt:
+    except KeyboardInterrupt:  # As in a shell, the status is 128 plus the signal's number.
         return 130
     except BrokenPipeError:
         return 141
     except ModuleNotFoundError as error:
-        message = _missing((error.name or "").partition(".")[0])
+        message = _missing_module_message((error.name or "").partition(".")[0])
     except MemoryError:
         message = "there is not enough memory for this input"
     except (SonarError, OSError) as error:

@@ -1,4 +1,4 @@
-"""The one pipeline behind the node, the commands and Python: a frame in, its result out."""
+"""Joins detection, navigation and tracking, for the node, the commands and Python alike."""
 
 import logging
 from collections.abc import Callable, Iterable, Iterator
@@ -24,8 +24,9 @@ _log = logging.getLogger(__name__)
 class Pipeline:
     """Detects objects in a stream of frames, places them in the world, and tracks them.
 
-    It takes `TrackOptions`, whole or by keyword: `Pipeline(fov=130, classes="tyre")`. Problems
-    with poses are told to `warn`. With `load=False` the model waits for a call of `load`.
+    It takes `TrackOptions`, whole or by keyword: `Pipeline(fov=130, classes="tyre")`. `warn` is
+    called with a message for each problem with poses. With `load=False`, the model is not loaded
+    until `load` is called.
     """
 
     def __init__(
@@ -46,12 +47,12 @@ class Pipeline:
 
     @property
     def is_loaded(self) -> bool:
-        """Whether it holds its model."""
+        """Whether the model is loaded."""
         return self._detector is not None
 
     @property
     def detector(self) -> Detector:
-        """The detector, once the model is loaded."""
+        """The detector. Asking for it raises `SonarError` while the model is not loaded."""
         if self._detector is None:
             raise SonarError("the pipeline's model is not loaded")
         return self._detector
@@ -62,7 +63,10 @@ class Pipeline:
         return self.tracker.confirmed
 
     def load(self, options: TrackOptions | None = None) -> None:
-        """Loads and tries the model of new options, or its own. If that fails, nothing changes."""
+        """Loads and warms up the model that `options` name, and adopts those options.
+
+        The default is the pipeline's current options. If loading fails, nothing changes.
+        """
         detector = Detector(options or self.options)
         detector.warm_up()
         self._detector = detector
@@ -74,7 +78,10 @@ class Pipeline:
         self.tracker.reset()
 
     def configure(self, options: TrackOptions) -> None:
-        """Takes new options between frames, with no reloading. If they are bad, nothing changes."""
+        """Applies new options between frames, without reloading the model.
+
+        If the options are bad, it raises `SonarError` and nothing changes.
+        """
         if self._detector:
             self._detector = self._detector.with_options(options)
         else:
@@ -89,9 +96,9 @@ class Pipeline:
     ) -> Result:
         """Processes the next frame of a live stream, and returns its detections and tracks.
 
-        `stamp` is the ping's time in nanoseconds. `pose` is a 4x4 matrix that takes points from
-        the ping's frame to the world frame, in metres. Without one, the pose comes from what
-        `navigator` has been told, and failing that the tracks are in the sonar's frame.
+        `stamp` is the ping's time in nanoseconds. `pose` is a 4x4 matrix that takes points from the
+        ping's frame to the world frame, in metres. Without one, the pose comes from the transforms
+        and odometry given to `navigator`. Failing that, the tracks are in the sonar's frame.
         """
         frame = self.detector.frame_of(frame)
         if stamp is not None:

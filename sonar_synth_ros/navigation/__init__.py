@@ -1,1 +1,1 @@
-"""Where the sonar is: poses, the tree of frames, and WGS 84."""
+"""Works out where the sonar is, from poses, the TF tree and WGS 84 fixes."""

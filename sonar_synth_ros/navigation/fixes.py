@@ -6,22 +6,28 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-# Seconds by which a fix's stamp may trail or lead that of the poses that arrive with it. An
-# acoustic fix is often several seconds old.
+# The seconds by which a fix's stamp may trail or lead those of the poses that arrive with it, on a
+# shared clock. An acoustic fix is often several seconds old.
 _MAX_AGE, _MAX_LEAD = 10.0, 2.5
-_MAX_WAITING, _CLOCK_SAMPLES = 200, 15
+# At most this many fixes wait for their poses.
+_MAX_WAITING = 200
+# The offset between the clocks is the median over this many recent fixes.
+_CLOCK_SAMPLES = 15
 
 
 class Fix(NamedTuple):
+    """A position fix, with its latitude and longitude in degrees."""
+
     latitude: float
     longitude: float
     sigma: float
-    """Metres along each horizontal axis."""
+    """The standard deviation along each horizontal axis, in metres."""
     frame: str
+    """The frame of the receiver's antenna."""
     stamp: int
-    """On the clock of the poses."""
+    """The fix's time in nanoseconds. `FixQueue` brings it onto the clock of the poses."""
     timing_sigma: float = 0.0
-    """In seconds."""
+    """The standard deviation of the stamp, in seconds."""
 
 
 @dataclass
@@ -34,7 +40,11 @@ class _Waiting:
 
 
 class FixQueue:
-    """A receiver may keep another time than the vehicle. Its fixes then go by their arrival."""
+    """Holds fixes, in order, until the poses have reached their stamps.
+
+    A receiver may keep another clock than the vehicle. Its fixes are then timed by their arrival,
+    and `warn` is called once to say so.
+    """
 
     def __init__(self, warn: Callable[[str], object]) -> None:
         self._warn = warn
@@ -46,11 +56,11 @@ class FixQueue:
         return len(self._waiting)
 
     def add(self, fix: Fix, newest_pose: int | None) -> None:
-        """`newest_pose` is the stamp of the last pose that arrived before it."""
+        """Queues a fix. `newest_pose` is the stamp of the last pose that arrived before it."""
         self._waiting.append(_Waiting(fix, newest_pose))
 
     def due(self, newest_pose: int) -> Iterator[Fix]:
-        """Removes and yields the fixes that the poses have reached. Times are nanoseconds."""
+        """Removes and yields the fixes that poses up to this stamp, in nanoseconds, reach."""
         for each in reversed(self._waiting):
             if each.after is None and newest_pose != each.before:
                 each.after = newest_pose
@@ -59,7 +69,10 @@ class FixQueue:
             yield fix
 
     def _first(self, newest_pose: int) -> Fix | None:
-        """On one clock, a stamp lies between those of the poses that arrived around it."""
+        """Returns the oldest fix with its stamp on the poses' clock, or None if it must wait.
+
+        On a shared clock, a fix's stamp lies between those of the poses that arrived around it.
+        """
         first = self._waiting[0]
         fix, stamp = first.fix, first.fix.stamp
         if first.before is None or stamp == first.before:
@@ -75,7 +88,8 @@ class FixQueue:
         if is_on_time:
             return fix._replace(timing_sigma=max(-usual - 1, 0) / 3)
         if not self._has_warned:
-            self._has_warned, way = True, "ahead of" if offset > 0 else "behind"
+            self._has_warned = True
+            way = "ahead of" if offset > 0 else "behind"
             self._warn(
                 f"the fixes' clock is about {abs(offset):.0f} s {way} that of the poses: each fix "
                 "is matched to a pose by its time of arrival"

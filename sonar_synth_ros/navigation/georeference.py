@@ -1,4 +1,8 @@
-"""Where a world frame lies on the earth and which way it points, from all of a vehicle's fixes."""
+"""Estimates where a world frame lies on the earth, and which way it points, from fixes.
+
+Horizontal points are complex metres, east + i north. `positions` are the antenna's by dead
+reckoning in the world frame, and `places` are the same points according to the fixes.
+"""
 
 import cmath
 import math
@@ -6,33 +10,38 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .earth import from_above, moved_on_earth, offsets_from
+from .earth import moved_on_earth, offsets_from, to_east_north
 
 USUAL_SIGMA = 3.0
-"""Metres along each axis, for a fix that states no covariance."""
+"""The standard deviation in metres along each axis of a fix that states no covariance."""
 DRIFT = 0.015
 """The standard deviation of dead reckoning, as a share of the distance run."""
+# At this many fixes, the worse of each successive pair is dropped.
 _MAX_FIXES = 4000
+# The outlier test compares each fix with this many around it in time.
 _NEIGHBOURS = 9
-# In standard deviations: beyond the first a fix is an outlier, and beyond the second a frame is
-# taken to be turned. The third is the radius that holds 99% of a round Gaussian.
-_OUTLIER, _TURNED, _COVERING = 4.0, 3.5, 3.03
-# From this many fixes on, their scatter says how good they are.
-_ENOUGH_TO_JUDGE = 8
-# The share of a receiver's error that lasts, and so does not average out.
-_LASTING = 0.5
+# Beyond these many standard deviations, a fix is an outlier and a frame is taken to be rotated.
+_OUTLIER_SIGMAS, _TURNED_SIGMAS = 4.0, 3.5
+# The radii that hold 50% and 99% of a circular Gaussian, in standard deviations.
+_RADIUS_50, _RADIUS_99 = 1.18, 3.03
+# From this many fixes on, their scatter shows how good they are.
+_MIN_FOR_SCATTER = 8
+# The share of a receiver's error that persists, and so does not average out.
+_BIAS_SHARE = 0.5
 
 
 class Progress(NamedTuple):
-    """How far dead reckoning had come."""
+    """The state of dead reckoning at one moment, from which its drift is estimated."""
 
     run: float = 0.0
     """The distance run in metres."""
     variance: float = 0.0
-    """Of its position along one axis, if the odometry states it."""
+    """The position's variance along one axis in square metres, or 0 if odometry states none."""
 
 
 class Location(NamedTuple):
+    """A place on the earth, with its latitude and longitude in degrees."""
+
     latitude: float
     longitude: float
     error: float
@@ -40,7 +49,7 @@ class Location(NamedTuple):
 
 
 class _Fit(NamedTuple):
-    """The arrays have an entry for each fix that is no outlier."""
+    """The world frame's fit to the fixes. Its arrays have an entry for each inlier."""
 
     origin: tuple[float, float]
     positions: np.ndarray
@@ -51,13 +60,15 @@ class _Fit(NamedTuple):
     turn_sigma: float
 
 
-def _turn_between(positions: np.ndarray, places: np.ndarray, weights: np.ndarray) -> float:
-    """The rotation of least squares."""
-    ours, theirs = (each - np.average(each, weights=weights) for each in (positions, places))
-    return cmath.phase((weights * theirs * ours.conj()).sum())
+def _rotation_between(positions: np.ndarray, places: np.ndarray, weights: np.ndarray) -> float:
+    """Returns the weighted least-squares rotation from `positions` to `places`, in radians."""
+    local, measured = (each - np.average(each, weights=weights) for each in (positions, places))
+    return cmath.phase((weights * measured * local.conj()).sum())
 
 
 def _median(values: np.ndarray, weights: np.ndarray) -> complex:
+    """Returns the weighted medians of the real and imaginary parts, as one complex number."""
+
     def along(axis: np.ndarray) -> float:
         order = axis.argsort()
         return float(axis[order][weights[order].cumsum().searchsorted(weights.sum() / 2)])
@@ -68,54 +79,66 @@ def _median(values: np.ndarray, weights: np.ndarray) -> complex:
 def _inliers(
     positions: np.ndarray, places: np.ndarray, sigmas: np.ndarray, runs: np.ndarray
 ) -> np.ndarray:
-    """An outlier disagrees with the fixes around it, or with all by more than drift explains."""
-    weights = sigmas**-2
-    pairs = np.random.default_rng(0).choice(len(sigmas), (24, 2), p=weights / weights.sum())
-    turns = [0.0, *(_turn_between(positions[p], places[p], np.ones(2)) for p in pairs)]
+    """Returns a mask of the fixes that are not outliers. `runs` is the distance run at each.
 
-    def misses_at(turn: float) -> np.ndarray:
+    An outlier disagrees with the fixes around it, or with all of them by more than drift explains.
+    """
+    weights = sigmas**-2
+    # As in RANSAC, random pairs propose rotations. The best is refined by reweighted least squares.
+    pairs = np.random.default_rng(0).choice(len(sigmas), (24, 2), p=weights / weights.sum())
+    turns = [0.0, *(_rotation_between(positions[p], places[p], np.ones(2)) for p in pairs)]
+
+    def residuals_at(turn: float) -> np.ndarray:
         offsets = places - positions * cmath.rect(1, turn)
         return offsets - _median(offsets, weights)
 
-    misses = min(map(misses_at, turns), key=lambda each: _median(abs(each) / sigmas, weights).real)
+    def median_error(residuals: np.ndarray) -> float:
+        return _median(abs(residuals) / sigmas, weights).real
+
+    residuals = min(map(residuals_at, turns), key=median_error)
     for _ in range(3):
-        trust = weights / (1 + (abs(misses) / (2 * sigmas)) ** 2) ** 2
-        misses = misses_at(_turn_between(positions, places, trust))
+        trust = weights / (1 + (abs(residuals) / (2 * sigmas)) ** 2) ** 2
+        residuals = residuals_at(_rotation_between(positions, places, trust))
     # A receiver may be worse than it says.
-    limits = _OUTLIER * sigmas * max(1, _median(abs(misses) / sigmas, weights).real / 1.18)
+    limits = _OUTLIER_SIGMAS * sigmas * max(1, median_error(residuals) / _RADIUS_50)
     drift = DRIFT * abs(runs - _median(runs, weights).real)
-    is_near = abs(misses) <= limits + 2 * drift
-    if len(misses) < _NEIGHBOURS:
+    is_near = abs(residuals) <= limits + 2 * drift
+    if len(residuals) < _NEIGHBOURS:
         return is_near
-    starts = (np.arange(len(misses)) - _NEIGHBOURS // 2).clip(0, len(misses) - _NEIGHBOURS)
+    starts = (np.arange(len(residuals)) - _NEIGHBOURS // 2).clip(0, len(residuals) - _NEIGHBOURS)
     around = starts[:, None] + np.arange(_NEIGHBOURS)
-    usual = np.median(misses.real[around], axis=1) + 1j * np.median(misses.imag[around], axis=1)
+    nearby = residuals[around]
+    usual = np.median(nearby.real, axis=1) + 1j * np.median(nearby.imag, axis=1)
     apart = np.median(abs(runs[around] - runs[:, None]), axis=1)
-    their_limits = np.maximum(limits, np.median(limits[around], axis=1))
-    is_alike = abs(misses - usual) <= their_limits + 2 * DRIFT * apart
+    local_limits = np.maximum(limits, np.median(limits[around], axis=1))
+    is_alike = abs(residuals - usual) <= local_limits + 2 * DRIFT * apart
     return is_near & is_alike if (is_near & is_alike).any() else is_near
 
 
 def _heading(
     positions: np.ndarray, places: np.ndarray, variances: np.ndarray
 ) -> tuple[float, float, float]:
-    """Returns the frame's turn, its standard deviation, and the fixes' scatter over that stated."""
+    """Returns the frame's rotation, its standard deviation, and the fixes' scatter.
+
+    Angles are in radians. The scatter is a multiple of what the fixes' own variances state.
+    """
     weights = 1 / variances
-    turn = _turn_between(positions, places, weights)
+    turn = _rotation_between(positions, places, weights)
     spread = (weights * abs(positions - np.average(positions, weights=weights)) ** 2).sum()
-    misses = places - positions * cmath.rect(1, turn)
-    misses = (misses - np.average(misses, weights=weights)) * np.sqrt(weights)
-    scatter, repeats = 1.0, max(len(misses) / 2, 1)
-    if len(misses) >= _ENOUGH_TO_JUDGE:
-        squares = float((abs(misses) ** 2).sum())
+    residuals = places - positions * cmath.rect(1, turn)
+    residuals = (residuals - np.average(residuals, weights=weights)) * np.sqrt(weights)
+    scatter, repeats = 1.0, max(len(residuals) / 2, 1)
+    if len(residuals) >= _MIN_FOR_SCATTER:
+        squares = float((abs(residuals) ** 2).sum())
         # Fixes that are wild enough to weigh nothing do not show how the good ones scatter.
         count = weights.sum() ** 2 / (weights**2).sum()
         scatter = max(math.sqrt(squares / (2 * max(count - 1.5, 1))), 0.01)
-        # Errors that last from fix to fix make many fixes worth only a few.
-        lasting = max(float((misses[1:] * misses[:-1].conj()).real.sum()) / (squares + 1e-12), 0)
-        repeats = min((1 + lasting) / (1 - lasting), repeats)
+        # Errors that are correlated from fix to fix make many fixes worth only a few.
+        lagged = float((residuals[1:] * residuals[:-1].conj()).real.sum())
+        correlation = max(lagged / (squares + 1e-12), 0)
+        repeats = min((1 + correlation) / (1 - correlation), repeats)
         # Such errors also hide in the fit, so that little of them is left to see.
-        scatter *= 1 + 2 * lasting**2
+        scatter *= 1 + 2 * correlation**2
     return turn, scatter * math.sqrt(repeats / (spread + 1e-12)), scatter
 
 
@@ -123,7 +146,7 @@ class Georeference:
     """Ties one world frame to WGS 84. Every answer uses all the fixes that it has been given.
 
     The frame is taken to point as REP 103 says unless the fixes clearly show otherwise. The error
-    of an answer allows for its not doing so, as far as the fixes cannot tell.
+    of an answer allows for any rotation that the fixes cannot rule out.
     """
 
     def __init__(self, frame: str) -> None:
@@ -142,13 +165,17 @@ class Georeference:
         position: np.ndarray,
         progress: Progress,
     ) -> None:
-        """`position` is the antenna's in the world frame, and `sigma` is metres along each axis."""
+        """Adds a fix, in degrees, with a standard deviation of `sigma` metres along each axis.
+
+        `position` is the antenna's in the world frame at that moment, and `progress` is the state
+        of dead reckoning then.
+        """
         if self._fixes and self._fixes[-1][:2] == (latitude, longitude):
             return  # A receiver that has lost the sky may repeat its last fix.
         if len(self._fixes) == _MAX_FIXES:
             pairs = zip(self._fixes[::2], self._fixes[1::2], strict=True)
             self._fixes = [min(pair, key=lambda fix: fix[2]) for pair in pairs]
-        place = from_above(self.frame, position)
+        place = to_east_north(self.frame, position)
         self._fixes.append((latitude, longitude, sigma, place.real, place.imag, *progress))
         self._fit = None
 
@@ -162,7 +189,7 @@ class Georeference:
         kept = _inliers(positions, places, table[:, 2], table[:, 5])
         positions, places, variances = positions[kept], places[kept], table[kept, 2] ** 2
         turn, sigma, scatter = _heading(positions, places, variances)
-        if abs(turn) < _TURNED * sigma:
+        if abs(turn) < _TURNED_SIGMAS * sigma:
             turn, sigma = 0.0, math.hypot(sigma, turn / 2)
         variances = variances * max(scatter, 1) ** 2
         fixes = positions, places, variances, table[kept, 5:]
@@ -171,28 +198,31 @@ class Georeference:
 
     @property
     def turn(self) -> float:
-        """Radians anticlockwise from where the frame should point."""
+        """The frame's rotation from where REP 103 says it points, in radians anticlockwise."""
         return self._fitted().turn if self._fixes else 0.0
 
     def east_north(self, vector: np.ndarray) -> complex:
-        return from_above(self.frame, vector) * cmath.rect(1, self.turn)
+        """Returns a vector of the world frame as east + i north, allowing for `turn`."""
+        return to_east_north(self.frame, vector) * cmath.rect(1, self.turn)
 
     def locate(self, position: np.ndarray, progress: Progress, variance: float) -> Location | None:
-        """Places a point that was seen at `progress`, with this variance in the world frame.
+        """Returns the location of a point of the world frame, or None if there are no fixes.
 
-        Fixes count for less the farther the vehicle has run between them and that moment.
+        The point was seen at `progress`, with `variance` in square metres along one axis. A fix
+        counts for less the farther the vehicle has run between it and that moment.
         """
         if not self._fixes:
             return None
-        fit, point = self._fitted(), from_above(self.frame, position)
+        fit, point = self._fitted(), to_east_north(self.frame, position)
         runs, stated = abs(fit.progress - progress).T
         drifts = np.maximum((DRIFT * runs) ** 2, stated)
         weights = (fit.variances + drifts) ** -2.0
         weights /= weights.sum()
         lever = point - weights @ fit.positions
         place = weights @ fit.places + lever * cmath.rect(1, fit.turn)
-        of_fixes = weights**2 @ fit.variances + (_LASTING * weights @ np.sqrt(fit.variances)) ** 2
-        of_position = _COVERING * math.sqrt(variance + of_fixes + (weights @ np.sqrt(drifts)) ** 2)
-        of_heading = 2 * abs(lever) * math.sin(min(_COVERING * fit.turn_sigma, math.pi) / 2)
-        error = math.hypot(of_position, of_heading)
+        bias = _BIAS_SHARE * weights @ np.sqrt(fit.variances)
+        fix_variance = weights**2 @ fit.variances + bias**2
+        sigma = math.sqrt(variance + fix_variance + (weights @ np.sqrt(drifts)) ** 2)
+        heading_error = 2 * abs(lever) * math.sin(min(_RADIUS_99 * fit.turn_sigma, math.pi) / 2)
+        error = math.hypot(_RADIUS_99 * sigma, heading_error)
         return Location(*moved_on_earth(*fit.origin, complex(place)), error)

@@ -1,4 +1,4 @@
-"""Where a ping was taken."""
+"""Defines `Place`, which says where a ping was taken."""
 
 from dataclasses import dataclass, field
 
@@ -8,10 +8,11 @@ from .pose import Pose
 
 @dataclass(frozen=True, eq=False)
 class Place:
-    """Where the ping's frame was in a world frame."""
+    """The pose of a ping's frame in the world frame that `world` names."""
 
     world: str
     pose: Pose
     earth: Georeference | None = None
-    """It is another one after each restart of the world frame."""
+    """The world frame's georeference. Each restart of that frame gives a new object."""
     progress: Progress = field(default_factory=Progress)
+    """The state of dead reckoning at the ping."""

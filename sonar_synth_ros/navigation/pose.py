@@ -1,4 +1,4 @@
-"""Rigid motions."""
+"""Defines `Pose`, a rigid transform in three dimensions."""
 
 from __future__ import annotations
 
@@ -26,24 +26,31 @@ def quaternion_of(rotation: np.ndarray) -> list[float]:
 
 @dataclass(frozen=True, eq=False)
 class Pose:
-    """Takes points from a frame into its parent's."""
+    """A rigid transform that takes points from a frame into its parent frame.
+
+    `rotation` is a 3x3 matrix, and `shift` is the translation in metres. `a @ b` applies `b` first.
+    """
 
     rotation: np.ndarray = field(default_factory=lambda: np.eye(3))
     shift: np.ndarray = field(default_factory=lambda: np.zeros(3))
 
     @staticmethod
     def of_quaternion(shift: Sequence[float], quaternion: Sequence[float]) -> Pose:
+        """Returns the pose of a translation and a quaternion x, y, z, w."""
         return Pose(_rotation().from_quat(quaternion).as_matrix(), np.array(shift, float))
 
     @staticmethod
     def of_angles(shift: Sequence[float], degrees: Sequence[float]) -> Pose:
-        """Roll, pitch and yaw about the parent's fixed axes, as in URDF."""
+        """Returns the pose of a translation and a roll, pitch and yaw in degrees.
+
+        The angles are about the parent's fixed axes, as in URDF.
+        """
         turn = _rotation().from_euler("xyz", degrees, degrees=True)
         return Pose(turn.as_matrix(), np.array(shift, float))
 
     @staticmethod
     def of_matrix(matrix: np.ndarray) -> Pose:
-        """Returns the pose of a homogeneous 4x4 matrix, which is checked."""
+        """Returns the pose of a homogeneous 4x4 matrix, or raises `SonarError` if it is none."""
         matrix = np.array(matrix, float)
         is_homogeneous = matrix.shape == (4, 4) and np.allclose(matrix[3], (0, 0, 0, 1))
         if is_homogeneous and np.isfinite(matrix).all():
@@ -54,21 +61,29 @@ class Pose:
 
     @staticmethod
     def of_head(axes: Axes) -> Pose:
-        """The sonar's head, X forward and Y to port, in a frame where its fan lies on `axes`."""
+        """Returns the pose of the sonar's head in a frame where its fan lies on `axes`.
+
+        The head's own frame has X forward and Y to port.
+        """
         forward, port = np.array(axes.forward), -np.array(axes.starboard)
         return Pose(np.array([forward, port, np.cross(forward, port)]).T)
 
     def __call__(self, points: np.ndarray) -> np.ndarray:
+        """Transforms points of the shape (..., 3) into the parent frame."""
         return points @ self.rotation.T + self.shift
 
     def __matmul__(self, other: Pose) -> Pose:
         return Pose(self.rotation @ other.rotation, self(other.shift))
 
     def inverse(self) -> Pose:
+        """Returns the transform from the parent frame back into this one."""
         return Pose(self.rotation.T, -self.shift @ self.rotation)
 
     def toward(self, other: Pose, share: float) -> Pose:
-        """At a steady speed and rate of turn. A share above 1 goes on past `other`."""
+        """Returns the pose `share` of the way to `other`, at a steady speed and rate of turn.
+
+        A share above 1 extrapolates past `other`.
+        """
         turn = _rotation().from_matrix(self.rotation.T @ other.rotation).as_rotvec()
         shift = self.shift + share * (other.shift - self.shift)
         return Pose(self.rotation @ _rotation().from_rotvec(share * turn).as_matrix(), shift)

@@ -1,1 +1,1 @@
-"""Options, presets and recipes: one way to declare, read and check settings."""
+"""Declares, reads and checks all settings in one way: options, presets and recipes."""

@@ -1,4 +1,4 @@
-"""The base class of all settings: flags, node parameters, launch arguments and recipes alike.
+"""Defines the base class of all settings: flags, node parameters, launch arguments and recipes.
 
 It needs only the standard library, since `launch` may run in another Python than the nodes.
 """
@@ -29,24 +29,24 @@ class Option:
 
     @property
     def choices(self) -> tuple[str, ...]:
-        """The keywords that it takes, if it takes only those."""
+        """The keywords that the setting is limited to, or an empty tuple if it is not."""
         return get_args(self.annotation) if get_origin(self.annotation) is Literal else ()
 
     @property
     def kind(self) -> type:
-        """The type of its values."""
+        """The type of the setting's values."""
         return str if self.choices else unwrapped(self.annotation)[0]
 
     @property
     def constraints(self) -> str:
-        """Its limits or choices in words, for `ros2 param describe`."""
+        """The setting's limits or choices in words, for `ros2 param describe`."""
         for check in unwrapped(self.annotation)[1]:
             if isinstance(check, Limits):
                 return f"from {check.low:g} to {check.high:g}"
         return f"one of {', '.join(self.choices)}" if self.choices else ""
 
     def parse(self, value: Any) -> Any:
-        """Returns the checked value. None and empty text stand for the default."""
+        """Returns the checked value or raises `SonarError`. None and "" stand for the default."""
         return parse(self.name, self.annotation, value) if _is_given(value) else self.default
 
 
@@ -72,9 +72,8 @@ class Settings:
         """Refuses unknown keys, and remembers the given ones, since a preset fills the others."""
         known = [each.name for each in cls.declared()]
         for name in (name for name in values if name not in known):
-            raise SonarError(
-                unknown_name("option" if cls.declared()[0].help else "key", name, known)
-            )
+            kind = "option" if cls.declared()[0].help else "key"
+            raise SonarError(unknown_name(kind, name, known))
         settings = super().__new__(cls)
         given = frozenset(name for name, value in values.items() if _is_given(value))
         object.__setattr__(settings, "_given", given)
@@ -85,6 +84,7 @@ class Settings:
         self.check()
 
     def _assign(self, values: Mapping[str, Any]) -> None:
+        """Parses and sets those of `values` that the class declares, and ignores the others."""
         for each in self.declared():
             if each.name in values:
                 object.__setattr__(self, each.name, each.parse(values[each.name]))
@@ -97,19 +97,18 @@ class Settings:
     def declared(cls) -> list[Option]:
         """Returns the class's settings, in the order of their declaration."""
         types = get_type_hints(cls, include_extras=True)
-        return [
-            Option(
-                each.name,
-                each.default_factory() if callable(each.default_factory) else each.default,
-                types[each.name],
-                **each.metadata,
-            )
-            for each in fields(cls)
-        ]
+        options = []
+        for each in fields(cls):
+            default = each.default_factory() if callable(each.default_factory) else each.default
+            options.append(Option(each.name, default, types[each.name], **each.metadata))
+        return options
 
     @classmethod
     def checked(cls: type[Self], values: Any, source: object = "settings") -> Self:
-        """Builds settings from what a file holds. An error starts with the name of its `source`."""
+        """Builds settings from the mapping that a file holds.
+
+        A bad value raises `SonarError`, with a message that starts with the name of its `source`.
+        """
         try:
             if not isinstance(values, Mapping):
                 raise SonarError(f"lines such as `{cls.declared()[0].name}: ...` are needed")
@@ -126,7 +125,10 @@ class Settings:
     def whole_or_by_keyword(
         cls: type[Self], whole: Self | None, keywords: Mapping[str, Any]
     ) -> Self:
-        """Serves the Python API, whose functions take their settings in either form."""
+        """Returns `whole`, or else settings built from `keywords`. Giving both is a `TypeError`.
+
+        This serves the Python API, whose functions take their settings in either form.
+        """
         if whole and keywords:
             raise TypeError("give options or keywords, not both")
         return whole or cls(**keywords)

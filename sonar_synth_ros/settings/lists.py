@@ -1,4 +1,4 @@
-"""Lists as they are typed in a flag or a parameter: one text, with commas between the items."""
+"""Parses lists as they are typed in a flag or a parameter, with commas between the items."""
 
 import math
 
@@ -6,7 +6,10 @@ from ..errors import SonarError
 
 
 def numbers_in(text: str | None) -> list[float]:
-    """Empty unless every word is a finite number."""
+    """Returns the numbers in a list, or an empty list unless every item is a finite number.
+
+    Commas or spaces separate the items, and the list may be in brackets.
+    """
     try:
         numbers = [float(word) for word in (text or "").strip("[] ").replace(",", " ").split()]
     except ValueError:
@@ -15,13 +18,16 @@ def numbers_in(text: str | None) -> list[float]:
 
 
 def words_in(text: str | None) -> list[str]:
-    """The items of a comma-separated list, which may be in brackets and quotes."""
+    """Returns the items of a comma-separated list, without any brackets and quotes."""
     words = (word.strip(" '\"") for word in (text or "").strip("[] ").split(","))
     return [word for word in words if word]
 
 
 def scores_in(text: str | None) -> dict[str, float]:
-    """The scores of a comma-separated list of CLASS=SCORE."""
+    """Returns the scores by class of a comma-separated list of CLASS=SCORE.
+
+    Raises `SonarError` if an item has another form, or its score is not from 0 to 1.
+    """
     scores = {}
     for pair in words_in(text):
         name, _, number = pair.rpartition("=")

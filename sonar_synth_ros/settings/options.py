@@ -1,4 +1,7 @@
-"""The options of every command and node. Each is a flag, a parameter and a launch argument."""
+"""Declares the options of every command and node.
+
+Each option is a flag, a node parameter and a launch argument.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,7 +14,7 @@ from .lists import numbers_in, scores_in
 from .parsing import Limits, Natural, Share
 from .presets import preset_values
 
-# A survey that passes both people and tyres in its first ten metres.
+# This seed gives a survey that passes both people and tyres in its first ten metres.
 DEMO_SEED = 1
 CfarKind = Literal["ca", "soca", "goca", "os"]
 CFAR_KINDS = get_args(CfarKind)
@@ -32,9 +35,15 @@ def _numbers(count: int) -> Callable[[str, str], str]:
     return check
 
 
+_Pair = Annotated[str, _numbers(2)]
+_Range = Annotated[float, Limits(0, 1e4)]
+_Edge = Literal["auto", "top", "bottom", "left", "right"]
+_Side = Literal["port", "starboard"]
+
+
 @dataclass(frozen=True)
 class GeometryOptions(Settings):
-    """What a bare picture cannot say about itself."""
+    """The options that give geometry to a bare picture, which carries none of its own."""
 
     sonar: str | None = option(
         None, "a preset's name or YAML file, for the options that are not given"
@@ -45,25 +54,15 @@ class GeometryOptions(Settings):
         "depth camera's frame, taken as a base image (depth) or turned into a ping (depth_ping); "
         "auto tells from the picture, and gives no positions where it cannot",
     )
-    near: Literal["auto", "top", "bottom", "left", "right"] = option(
-        "auto", "the edge closest to the sonar; auto is a fan's apex, else top"
-    )
-    first_beam: Literal["port", "starboard"] = option(
-        "port", "the side of a bare polar picture's first beam"
-    )
+    near: _Edge = option("auto", "the edge closest to the sonar; auto is a fan's apex, else top")
+    first_beam: _Side = option("port", "the side of a bare polar picture's first beam")
     mirror: bool = option(False, "swap port and starboard")
     transpose: bool = option(False, "swap the range and beam axes")
     fov: Annotated[float, Limits(5, 180)] | None = option(None, "horizontal aperture in degrees")
-    range_min: Annotated[float, Limits(0, 1e4)] | None = option(
-        None, "range of the near edge in metres"
-    )
-    range_max: Annotated[float, Limits(0, 1e4)] | None = option(
-        None, "range of the far edge in metres"
-    )
+    range_min: _Range | None = option(None, "range of the near edge in metres")
+    range_max: _Range | None = option(None, "range of the far edge in metres")
 
-    apex: Annotated[str, _numbers(2)] | None = option(
-        None, "a drawn fan's apex as X,Y in pixels, where it is not found"
-    )
+    apex: _Pair | None = option(None, "a drawn fan's apex as X,Y in pixels, where it is not found")
     radius: Annotated[float, Limits(8, 1e5)] | None = option(
         None, "pixels from that apex to the far range"
     )
@@ -74,6 +73,7 @@ class GeometryOptions(Settings):
     )
 
     def check(self) -> None:
+        """Fills in the preset's values, and raises `SonarError` if the options conflict."""
         if values := preset_values(self.sonar):
             self._apply_preset(values)
         if (self.apex or self.radius) and not (self.apex and self.radius and self.fov):
@@ -98,6 +98,7 @@ class GeometryOptions(Settings):
 
     @property
     def window(self) -> tuple[float, float] | None:
+        """The nearest and farthest range in metres, or None if they are not given."""
         if self.range_min is None or self.range_max is None:
             return None
         return self.range_min, self.range_max
@@ -105,7 +106,7 @@ class GeometryOptions(Settings):
 
 @dataclass(frozen=True)
 class DetectOptions(GeometryOptions):
-    """The detection pipeline."""
+    """The options of detection: the model, its thresholds and CFAR."""
 
     model: str = option("fast", "a shipped model's name, or a model folder")
     classes: str | None = option(
@@ -133,7 +134,7 @@ class DetectOptions(GeometryOptions):
 
 @dataclass(frozen=True)
 class TrackOptions(DetectOptions):
-    """Contacts, tracks, and where the sonar is."""
+    """The options of the whole pipeline, which add tracking and the sonar's pose to detection."""
 
     vertical_fov: Annotated[float, Limits(0.1, 90)] | None = option(
         None, "vertical aperture in degrees; by default the ping's own, or else 20"
@@ -163,12 +164,13 @@ class TrackOptions(DetectOptions):
 
 @dataclass(frozen=True)
 class DetectorNodeOptions(TrackOptions):
-    """`detector_node`."""
+    """The parameters of `detector_node`."""
 
     CHANGEABLE: ClassVar[set[str]] = {
         *("model", "classes", "min_score", "min_scores", "cfar", "cfar_false_alarm_rate"),
         *("track_evidence", "vertical_fov", "silence", "fov", "range_min", "range_max"),
     }
+    """The parameters that may be set while the node runs."""
 
     topic: str | None = option(None, _TOPIC_HELP)
     autostart: bool = option(True, "become active at once, with no lifecycle manager")
@@ -179,7 +181,7 @@ class DetectorNodeOptions(TrackOptions):
 
 @dataclass(frozen=True)
 class StyleOptions(GeometryOptions):
-    """Style transfer."""
+    """The options of style transfer."""
 
     style: str = option(
         "seabed", "a shipped style, a model FOLDER or FOLDER:NAME; NAME=0.7,OTHER=0.3 is a blend"
@@ -189,16 +191,17 @@ class StyleOptions(GeometryOptions):
 
 @dataclass(frozen=True)
 class StyleNodeOptions(StyleOptions):
-    """`style_node`."""
+    """The parameters of `style_node`."""
 
     CHANGEABLE: ClassVar[set[str]] = {"style"}
+    """The parameters that may be set while the node runs."""
 
     topic: str | None = option(None, _TOPIC_HELP)
 
 
 @dataclass(frozen=True)
 class SimulatorNodeOptions(Settings):
-    """A survey, for `simulator_node` and `simulate --bag`."""
+    """The options of a simulated survey, for `simulator_node` and `simulate --bag`."""
 
     fov: Annotated[float, Limits(25, 130)] = option(90.0, "horizontal aperture in degrees")
     range_min: Annotated[float, Limits(0, 200)] = option(0.5, "range of the first bin in metres")
@@ -215,9 +218,7 @@ class SimulatorNodeOptions(Settings):
     message: Literal["image", "projected"] = option(
         "image", "the pings' type: Image, or ProjectedSonarImage with an Image beside it"
     )
-    origin: Annotated[str, _numbers(2)] | None = option(
-        None, "LATITUDE,LONGITUDE of the start, to add a NavSatFix"
-    )
+    origin: _Pair | None = option(None, "LATITUDE,LONGITUDE of the start, to add a NavSatFix")
     bag: str | None = option(None, "also write the survey to this new folder")
     storage: Literal["mcap", "sqlite3"] = option("mcap", "the bag's format")
 
@@ -228,7 +229,7 @@ class SimulatorNodeOptions(Settings):
 
 @dataclass(frozen=True)
 class HoloOceanNodeOptions(Settings):
-    """`holoocean_node`."""
+    """The parameters of `holoocean_node`."""
 
     scenario: str | None = option(None, "a scenario's JSON file, or an installed name")
     sensor: str | None = option(
@@ -243,7 +244,7 @@ class HoloOceanNodeOptions(Settings):
 
 @dataclass(frozen=True)
 class PlayOptions(Settings):
-    """`sonar-synth play`."""
+    """The options of `sonar-synth play`."""
 
     topic: str | None = option(None, _TOPIC_HELP)
     rate: Annotated[float, Limits(0.01, 1000)] = option(

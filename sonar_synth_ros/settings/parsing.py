@@ -17,21 +17,22 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 from ..errors import SonarError
 from ..system.names import plain_name
 
-_TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-# YAML aliases can make a short file hold billions of values.
+_BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+# Errors abbreviate values, since YAML aliases can make a short file hold billions of them.
 _BRIEF = reprlib.Repr()
 _BRIEF.maxlevel = 1
 
 
 @dataclass(frozen=True)
 class Limits:
-    """Checks that a number lies from `low` to `high`. With `exclusive`, it may be neither."""
+    """Checks that a number lies from `low` to `high`. With `exclusive`, it may equal neither."""
 
     low: float
     high: float = math.inf
     exclusive: bool = False
 
     def __call__(self, name: str, value: float) -> float:
+        """Returns the value of the setting `name`, or raises `SonarError` if it is outside."""
         if self.low < value < self.high or (value in (self.low, self.high) and not self.exclusive):
             return value
         if self.high < math.inf:
@@ -48,7 +49,7 @@ Count = Annotated[int, Limits(1)]
 
 
 def not_empty(name: str, items: tuple[Any, ...]) -> tuple[Any, ...]:
-    """Checks that a list has an item."""
+    """Returns a setting's list, or raises `SonarError` if it is empty."""
     if not items:
         raise SonarError(f"{name} needs at least one item")
     return items
@@ -68,7 +69,7 @@ def _is_list(value: Any) -> bool:
 
 
 def _scalar(name: str, kind: Any, value: Any) -> Any:
-    """Parses a truth value, keyword, text or number. A flat list counts as its text with commas."""
+    """Parses a boolean, keyword, text or number. A flat list counts as its text with commas."""
     items = list(value) if _is_list(value) else [value]
     if not all(isinstance(each, (str, Real, os.PathLike)) for each in items):
         raise SonarError(f"{name} takes no nested list or section, such as {_BRIEF.repr(value)}")
@@ -77,7 +78,7 @@ def _scalar(name: str, kind: Any, value: Any) -> Any:
     if kind is str:
         return text
     if kind is bool:
-        wanted, result = "true or false", _TRUTHS.get(plain_name(text))
+        wanted, result = "true or false", _BOOLEANS.get(plain_name(text))
     elif get_origin(kind) is Literal:
         wanted = f"one of {', '.join(get_args(kind))}"
         result = plain_name(text) if plain_name(text) in get_args(kind) else None

@@ -1,4 +1,4 @@
-"""A sonar's settings, kept as a ROS parameter file."""
+"""Reads presets, each of which holds one sonar's settings as a ROS parameter file."""
 
 from typing import Any
 
@@ -10,7 +10,11 @@ _MAX_NESTING = 8
 
 
 def preset_values(name_or_path: str | None) -> dict[str, Any]:
-    """A shipped name wins over a file of that name."""
+    """Returns a preset's unchecked values by option name. None gives no values.
+
+    A shipped name wins over a file of that name. Raises `SonarError` if the preset is missing or is
+    not one node's parameters.
+    """
     if name_or_path is None:
         return {}
     known = shipped_settings("presets")
@@ -28,4 +32,5 @@ def preset_values(name_or_path: str | None) -> dict[str, Any]:
 
 
 def preset_topic(name_or_path: str | None) -> str | None:
+    """Returns the topic that a preset names, or None if it names none."""
     return str(preset_values(name_or_path).get("topic") or "").strip() or None

@@ -1,4 +1,4 @@
-"""Pings, their geometry, intensity scaling and CFAR."""
+"""Provides pings, their geometry, intensity scaling and CFAR."""
 
 from .annotation import OBJECT, Annotation, Box, Detection
 from .axes import OPTICAL, X_FORWARD, Z_FORWARD, Axes
@@ -8,7 +8,8 @@ from .depth import Pinhole
 from .frame import Frame
 from .geometry import FanGeometry, Geometry, PlainGeometry, PolarGeometry, UnknownLayout
 from .intensity import scale_intensity
-from .ping import Ping, PingBuilder
+from .ping import Ping
+from .ping_builder import PingBuilder
 from .resample import draw_fan, from_polar, to_polar
 from .result import Result
 

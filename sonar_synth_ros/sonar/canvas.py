@@ -1,4 +1,4 @@
-"""The one geometry that every layout is brought to for a network."""
+"""Resamples a ping of any layout to the one Cartesian picture that a network takes."""
 
 from functools import cached_property, lru_cache
 
@@ -8,9 +8,15 @@ import numpy as np
 from .geometry import Geometry, Points, pixel_centres
 from .resample import Warp
 
+# The anti-aliasing blur's standard deviation in canvas pixels, and its radius in those deviations.
+_BLUR_SIGMA, _BLUR_RADIUS = 0.35, 1.6
+
 
 class Canvas:
-    """A Cartesian picture of fixed size that holds the whole ping, near edge at the bottom."""
+    """A Cartesian picture of fixed size that holds the whole ping, near edge at the bottom.
+
+    `geometry` is the input's, and `shape` is the canvas's height and width in pixels.
+    """
 
     def __init__(self, geometry: Geometry, shape: tuple[int, int]) -> None:
         self.geometry = geometry
@@ -18,27 +24,30 @@ class Canvas:
         x0, y0, x1, y1 = geometry.bounds
         self._centre = (x0 + x1) / 2, (y0 + y1) / 2
         self.unit = max((x1 - x0) / shape[1], (y1 - y0) / shape[0])
-        """A pixel's side, in the plane."""
+        """The side of a canvas pixel, in the units of the geometry's plane."""
         shrink = self.unit / np.array(geometry.pixel_size)
-        self.sigma = 0.35 * np.sqrt(np.maximum(shrink**2 - 1, 0.01))
-        self.blur_size = [2 * round(1.6 * each) + 1 for each in self.sigma]
+        self.sigma = _BLUR_SIGMA * np.sqrt(np.maximum(shrink**2 - 1, 0.01))
+        """The standard deviations of the anti-aliasing blur along x and y, in input pixels."""
+        self.blur_size = [2 * round(_BLUR_RADIUS * each) + 1 for each in self.sigma]
+        """The width and height of that blur's kernel, in input pixels."""
 
     def to_input(self, cx: np.ndarray, cy: np.ndarray) -> Points:
+        """Converts canvas coordinates to pixel coordinates in the input."""
         x = self._centre[0] + (cx - self.shape[1] / 2) * self.unit
         y = self._centre[1] - (cy - self.shape[0] / 2) * self.unit
         return self.geometry.from_plane(x, y)
 
     def from_input(self, px: np.ndarray, py: np.ndarray) -> Points:
+        """Converts pixel coordinates in the input to canvas coordinates."""
         x, y = self.geometry.to_plane(px, py)
-        return (
-            (x - self._centre[0]) / self.unit + self.shape[1] / 2,
-            (self._centre[1] - y) / self.unit + self.shape[0] / 2,
-        )
+        cx = (x - self._centre[0]) / self.unit + self.shape[1] / 2
+        cy = (self._centre[1] - y) / self.unit + self.shape[0] / 2
+        return cx, cy
 
     @cached_property
     def metres_per_pixel(self) -> float | None:
-        """None where the range is not known."""
-        # Two points well within the ping, which may fill only a band of the canvas.
+        """The side of a canvas pixel in metres, or None if the range is not known."""
+        # The two points lie well within the ping, which may fill only a band of the canvas.
         _, near_edge, _, far_edge = self.geometry.bounds
         depth = far_edge - near_edge
         x, y = np.full(2, self._centre[0]), near_edge + np.array([0.75, 0.5]) * depth
@@ -51,16 +60,16 @@ class Canvas:
 
     @property
     def valid(self) -> np.ndarray:
-        """Where the canvas shows the ping."""
+        """A boolean mask of the canvas pixels that show the ping."""
         return self._warp.valid
 
     def draw(self, image: np.ndarray) -> np.ndarray:
-        """Resample, averaging first so that speckle does not alias."""
+        """Resamples an input image to the canvas, blurring first so that speckle does not alias."""
         across, down = self.sigma
         return self._warp(cv2.GaussianBlur(image, self.blur_size, across, sigmaY=down))
 
 
 @lru_cache(maxsize=8)
 def canvas_for(geometry: Geometry, shape: tuple[int, int]) -> Canvas:
-    """A canvas whose tables are kept for the next ping of the same geometry."""
+    """Returns a cached canvas, so that pings of one geometry share its resampling tables."""
     return Canvas(geometry, shape)

@@ -1,4 +1,4 @@
-"""Constant false-alarm rate detection along range."""
+"""Detects echoes along range at a constant false-alarm rate (CFAR)."""
 
 from __future__ import annotations
 
@@ -14,12 +14,22 @@ from ..settings.options import CFAR_KINDS
 from .ping import Ping
 from .resample import from_polar
 
+# An echo in a ping's mask must be above this level of the common 8-bit scale.
 _MIN_LEVEL = 110
+# About this many cells are tested at once.
 _STRIP = 140_000
+# The default rank for OS-CFAR, as a share of the training cells.
+_USUAL_RANK = 0.75
+
+# A run of rows, and where each of its training windows starts, relative to the cell under test.
+Zone = tuple[int, int, tuple[int, ...]]
 
 
 def _false_alarm_rate(kind: str, factor: float, cells: int, rank: int) -> float:
-    """On exponential noise, for a threshold of `factor` times the estimate from `cells` cells."""
+    """Returns the false-alarm rate on exponential noise.
+
+    The threshold is `factor` times the noise estimate from `cells` training cells.
+    """
     if kind == "ca":
         return float((1 + factor / cells) ** -cells)
     if kind == "os":
@@ -34,7 +44,11 @@ def _false_alarm_rate(kind: str, factor: float, cells: int, rank: int) -> float:
 
 @lru_cache(maxsize=64)
 def threshold_factor(kind: str, cells: int, false_alarm_rate: float, rank: int = 0) -> float:
-    """The multiple of the noise estimate that exponential noise passes at this rate."""
+    """Returns the multiple of the noise estimate that exponential noise exceeds at this rate.
+
+    `cells` counts the training cells of both sides together, and `rank` is for `os` only. The
+    factor is found by bisection.
+    """
     low, high = 1e-6, 1e12
     for _ in range(50):
         factor = math.sqrt(low * high)
@@ -44,13 +58,16 @@ def threshold_factor(kind: str, cells: int, false_alarm_rate: float, rank: int =
 
 
 def _strips(cells: np.ndarray) -> list[np.ndarray]:
-    """Of whole beams, whose floats stay in the cache and need no fresh pages."""
+    """Splits a ping into strips of whole beams, which stay in the cache and need no fresh pages."""
     width = 64 * max(_STRIP // len(cells) // 64, 1)
     return [cells[:, first : first + width] for first in range(0, cells.shape[1], width)]
 
 
 def _window_sums(power: np.ndarray, count: int) -> np.ndarray:
-    """Row i holds the sum of the `count` rows from i on. Doubling beats a box filter by half."""
+    """Returns an array whose row i is the sum of the `count` rows of `power` from row i on.
+
+    Doubling the window recursively beats a box filter by half.
+    """
     if count == 1:
         return power
     halves = _window_sums(power, count // 2)
@@ -60,7 +77,11 @@ def _window_sums(power: np.ndarray, count: int) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Cfar:
-    """Cell counts are for both sides together. `rank` counts from the smallest, for `os` only.
+    """A CFAR detector that slides its window along range.
+
+    `kind` is cell-averaging (`ca`), smallest-of (`soca`), greatest-of (`goca`) or ordered-statistic
+    (`os`). `train` and `guard` count the cells of both sides together. `rank` counts from the
+    smallest training cell, and is for `os` only. Bad values raise `SonarError`.
 
     Near the first and last bin only the side that fits is used, with its own factor, so the
     false-alarm rate holds in every row.
@@ -83,7 +104,10 @@ class Cfar:
             raise SonarError(f"the CFAR rank must lie between 1 and {self.train}")
 
     def mask(self, ping: Ping) -> np.ndarray:
-        """255 on a ping's echoes, in its own pixels. Scaled values are taken as amplitudes."""
+        """Returns a mask in the ping's own pixels, with 255 on its echoes and 0 elsewhere.
+
+        The ping's scaled values are taken as amplitudes, and dim ones are never marked.
+        """
         amplitude = ping.scaled_polar()
         strips = (cv2.multiply(each, each, dtype=cv2.CV_32F) for each in _strips(amplitude))
         hits = np.hstack(list(map(self._detect, strips)))
@@ -92,10 +116,9 @@ class Cfar:
         return from_polar(hits, ping.geometry, nearest=True)
 
     def detect(self, power: np.ndarray) -> np.ndarray:
-        """255 where a cell of `power` (range bins by beams) passes its threshold."""
-        return np.hstack(
-            [self._detect(np.ascontiguousarray(s, np.float32)) for s in _strips(power)]
-        )
+        """Returns 255 where a cell of `power` (bins by beams) exceeds its threshold, else 0."""
+        strips = (np.ascontiguousarray(strip, np.float32) for strip in _strips(power))
+        return np.hstack(list(map(self._detect, strips)))
 
     def _detect(self, power: np.ndarray) -> np.ndarray:
         bins = len(power)
@@ -119,6 +142,7 @@ class Cfar:
     def _test_means(
         self, power: np.ndarray, mask: np.ndarray, side: int, zones: list[Zone]
     ) -> None:
+        """Fills `mask` by one of the cell-averaging tests, with `side` training cells a side."""
         sums = _window_sums(power, side)
         combine = {"ca": np.add, "soca": np.minimum, "goca": np.maximum}[self.kind]
         for start, stop, offsets in zones:
@@ -132,8 +156,9 @@ class Cfar:
     def _test_order(
         self, power: np.ndarray, mask: np.ndarray, side: int, zones: list[Zone]
     ) -> None:
+        """Fills `mask` by the ordered-statistic test, with `side` training cells a side."""
         # A cell passes factor * (k-th smallest) exactly when k cells lie below cell / factor.
-        share = 0.75 if self.rank is None else self.rank / self.train
+        share = _USUAL_RANK if self.rank is None else self.rank / self.train
         for start, stop, offsets in zones:
             cells = side * len(offsets)
             rank = max(1, round(share * cells))
@@ -142,7 +167,3 @@ class Cfar:
             for shift in (offset + cell for offset in offsets for cell in range(side)):
                 below += (power[start + shift : stop + shift] < limit).view(np.uint8)
             mask[start:stop] = (below >= rank).view(np.uint8) * 255
-
-
-# A run of rows, and where each of its training windows starts, relative to the cell under test.
-Zone = tuple[int, int, tuple[int, ...]]

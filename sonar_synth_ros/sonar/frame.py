@@ -1,4 +1,4 @@
-"""A frame: one ping, with when and where it was taken. Every input becomes a stream of these."""
+"""Defines `Frame`, a ping with its time and place. Every input becomes a stream of frames."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from ..navigation.place import Place
 
 USUAL_PERIOD = 10**8
-"""The nanoseconds that are assumed between frames which have no times."""
+"""The period in nanoseconds that is assumed between frames which have no times."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,13 +35,17 @@ class Frame:
     stem: str = ""
     """A name for files that are made from the frame, which no other frame of its source has."""
     received: int | None = None
-    """When it arrived, in nanoseconds: by a bag's clock, or by a node's monotonic one."""
+    """The time of arrival in nanoseconds, by a bag's clock or a node's monotonic clock."""
     error: str | None = None
-    """Why there is no ping."""
+    """The reason that the frame has no ping."""
 
     @staticmethod
     def read(name: str | int, decode: Callable[[], Ping], stem: str = "", **fields: Any) -> Frame:
-        """Returns a frame with the ping that `decode` gives, or with the error that it raises."""
+        """Returns a frame with the ping that `decode` gives, or with the error that it raises.
+
+        `stem` defaults to `name`, which must then be an index, as six digits. `fields` are the
+        frame's other attributes.
+        """
         fields |= {"name": name, "stem": stem or f"{name:06d}"}
         try:
             return Frame(decode(), **fields)
@@ -50,6 +54,6 @@ class Frame:
 
     @property
     def time(self) -> int:
-        """When the frame plays in its recording, in nanoseconds."""
+        """The time at which the frame plays in its recording, in nanoseconds."""
         known = self.stamp if self.received is None else self.received
         return self.index * USUAL_PERIOD if known is None else max(known, 0)

@@ -1,4 +1,4 @@
-"""Picture files and compressed frames."""
+"""Reads and writes picture files, and decodes compressed frames."""
 
 import io
 import warnings
@@ -14,23 +14,17 @@ from ..system.reading import MAX_DATA, read_bytes
 from .colour import to_grey
 from .ping import check_size
 
-PICTURE_SUFFIXES = (
-    ".png",
-    ".jpg",
-    ".jpeg",
-    ".bmp",
-    ".tif",
-    ".tiff",
-    ".webp",
-    ".pgm",
-    ".ppm",
-    ".gif",
-)
+_COMMON_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff")
+PICTURE_SUFFIXES = (*_COMMON_SUFFIXES, ".webp", ".pgm", ".ppm", ".gif")
 PICTURE_FOLDERS = ("images", "jpegimages")
 
 
 def picture_shape(source: Path | io.BytesIO) -> tuple[int, int]:
-    """Height and width from the header alone, so that limits hold before memory is taken."""
+    """Returns a picture's height and width, read from its header alone.
+
+    The size limits are thus checked before any memory is taken for pixels. Raises `SonarError` if
+    the format is unknown or the size is out of bounds.
+    """
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", Image.DecompressionBombWarning)
@@ -45,16 +39,20 @@ def picture_shape(source: Path | io.BytesIO) -> tuple[int, int]:
 
 
 def decode_picture(data: bytes) -> np.ndarray:
-    """At its own depth, with any colour as BGR(A)."""
+    """Returns a compressed picture's pixels at its own bit depth, with colour as BGR or BGRA.
+
+    Raises `SonarError` if the picture is unreadable, damaged or of an unusable size.
+    """
     picture_shape(io.BytesIO(data))
     pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
-    # OpenCV 4 fills in a JPEG that lacks its end.
+    # OpenCV 4 fills in a truncated JPEG, so its end marker is checked here.
     if pixels is None or (data.startswith(b"\xff\xd8") and b"\xff\xd9" not in data):
         raise SonarError("the picture is damaged or cut short")
     return pixels
 
 
 def read_pixels(path: Path) -> np.ndarray:
+    """Reads a picture file as `decode_picture` does. An error names the file."""
     data = read_bytes(path, MAX_DATA)
     try:
         return decode_picture(data)
@@ -63,7 +61,7 @@ def read_pixels(path: Path) -> np.ndarray:
 
 
 def read_picture(path: Path) -> np.ndarray:
-    """One channel."""
+    """Reads a picture file as one channel of echo strength."""
     return to_grey(read_pixels(path))
 
 
@@ -74,7 +72,11 @@ def write_png(path: Path, pixels: np.ndarray, *, overwrite: bool = False) -> Non
 
 
 def list_pictures(source: Path) -> list[Path]:
-    """One picture, or those in a folder or in its `images` folder, whichever has more."""
+    """Returns the picture files at `source`, or raises `SonarError` if there are none.
+
+    `source` is one picture or a folder. Of a folder and its `PICTURE_FOLDERS` subfolders, the one
+    that holds most pictures is listed.
+    """
     if source.is_file():
         return [source]
     if not source.is_dir():

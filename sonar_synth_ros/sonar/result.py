@@ -1,4 +1,4 @@
-"""A result: everything that was found in one frame."""
+"""Defines `Result`, which holds everything that was found in one frame."""
 
 from __future__ import annotations
 
@@ -26,30 +26,34 @@ class Result:
 
     frame: Frame
     detections: Sequence[Detection] = ()
-    """What is reported, best first."""
+    """The reported detections, best first."""
     faint: Sequence[Detection] = ()
-    """Detections that score a little too low to report. They still support tracks."""
+    """The detections that score a little too low to report. They still support tracks."""
     cfar: Cfar = field(default_factory=Cfar)
+    """The CFAR detector that makes `mask`."""
     scored_as: Callable[[str, float], list[Detection]] = lambda _name, _min_score: []
-    """Takes a class and a lowest score, and returns what `classes=NAME` would have given, without
-    running the network again. For `object` that is every contact, scored by its objectness."""
+    """A function of a class name and a lowest score, which rescores the frame for that class.
+
+    It returns what `classes=NAME` would have given, without running the network again. For `object`
+    that is every contact, scored by its objectness.
+    """
     measurements: Sequence[Measurement] = ()
-    """For each detection, its position and covariance in the ping's own frame."""
+    """The position and covariance of each detection, in the ping's own frame."""
     tracks: Sequence[Track] = ()
-    """For each detection, the track that it belongs to."""
+    """The track that each detection belongs to."""
     ended_tracks: Sequence[Track] = ()
     """The tracks that ended at this frame."""
 
     @property
     def ping(self) -> Ping:
-        """The frame's ping. It raises the frame's error if there is none."""
+        """The frame's ping. If there is none, asking for it raises the frame's error."""
         if self.frame.ping is None:
             raise SonarError(f"frame {self.frame.name}: {self.frame.error}")
         return self.frame.ping
 
     @property
     def ids(self) -> list[int | None]:
-        """For each detection, the id of its track, or None while that is not confirmed."""
+        """The id of each detection's track, or None while that track is not confirmed."""
         return [track.id for track in self.tracks]
 
     @cached_property
@@ -59,4 +63,4 @@ class Result:
 
 
 Sink = Callable[[Result], object]
-"""Takes each frame's result in turn, to write or show it."""
+"""A function that takes each frame's result in turn, to write or show it."""

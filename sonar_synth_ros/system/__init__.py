@@ -1,1 +1,1 @@
-"""Files, threads and memory: what the package needs from the operating system."""
+"""Provides what the package needs from the operating system: files, threads and memory."""

@@ -1,4 +1,4 @@
-"""Names as people type them, and what to say of one that is not known."""
+"""Compares names as people type them, and words the error for a name that is not known."""
 
 import difflib
 import unicodedata
@@ -6,18 +6,26 @@ from collections.abc import Collection
 
 
 def plain_name(name: str) -> str:
-    """The form to compare: case, spacing, invisible marks and the coding of accents aside."""
+    """Returns a name in the form in which names are compared.
+
+    That form ignores case, extra spaces, invisible characters and the encoding of accents.
+    """
     spaced = " ".join(unicodedata.normalize("NFC", name).split())
     return "".join(filter(str.isprintable, spaced)).casefold()
 
 
 def nearest(name: object, known: Collection[str], likeness: float = 0.6) -> str | None:
+    """Returns the known name most like `name`, or None if none reaches `likeness` (0 to 1)."""
     by_plain = {plain_name(each): each for each in known}
     found = difflib.get_close_matches(plain_name(str(name)), by_plain, 1, likeness)
     return by_plain[found[0]] if found else None
 
 
 def unknown_name(kind: str, name: object, known: Collection[str]) -> str:
+    """Returns the error message for an unknown name of this `kind`, such as "option".
+
+    The message suggests the nearest known name, or else lists them all.
+    """
     meant = nearest(name, known)
     advice = f"did you mean {meant}?" if meant else f"choose from {', '.join(known)}"
     return f"there is no {kind} {name!r}: {advice}"

@@ -1,4 +1,4 @@
-"""Finding input files, and claiming output paths without overwriting."""
+"""Finds input files, and gives them unique names."""
 
 import os
 import re
@@ -11,21 +11,26 @@ from .names import plain_name
 
 
 def _natural(path: Path) -> list[str | int]:
+    """Returns a sort key that compares the numbers in a file's name by value."""
     return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", path.name)]
 
 
 def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
-    """In the order a person would number them. Hidden files are passed over."""
-    found = (
-        path
-        for path in (folder.iterdir() if folder.is_dir() else ())
-        if path.suffix.lower() in suffixes and not path.name.startswith(".") and path.is_file()
-    )
+    """Returns a folder's files that have one of these lower-case suffixes, in natural order.
+
+    In that order, 2.png precedes 10.png. Hidden files are skipped, and a missing folder is empty.
+    """
+    entries = folder.iterdir() if folder.is_dir() else ()
+    visible = (path for path in entries if not path.name.startswith("."))
+    found = (path for path in visible if path.suffix.lower() in suffixes and path.is_file())
     return sorted(found, key=_natural)
 
 
 def find_entry(folder: Path, name: str) -> Path:
-    """`folder / name`, or what is there under that name in another case or coding of accents."""
+    """Returns `folder / name`, or the entry whose name differs from it only as `plain_name` allows.
+
+    This finds a file that is named in another case, or with another encoding of accents.
+    """
     for part in Path(name).parts:
         if not (folder / part).exists() and folder.is_dir() and os.access(folder, os.R_OK):
             part = _spellings(folder, folder.stat().st_mtime_ns).get(plain_name(part), part)
@@ -35,6 +40,7 @@ def find_entry(folder: Path, name: str) -> Path:
 
 @lru_cache(maxsize=16)
 def _spellings(folder: Path, _changed: int) -> dict[str, str]:
+    """Returns a folder's entries by plain name. `_changed`, its mtime, expires the cache."""
     return {plain_name(name): name for name in os.listdir(folder)}
 
 

@@ -12,12 +12,13 @@ from ..errors import SonarError
 
 
 def check_unused(path: Path) -> None:
-    """An empty file or folder counts as unused."""
+    """Raises `SonarError` if `path` is a file or folder that is not empty."""
     if any(path.iterdir()) if path.is_dir() else path.is_file() and path.stat().st_size:
         raise SonarError(f"{path} already exists and is not empty: remove it or choose another")
 
 
 def check_new_folder(path: Path) -> None:
+    """Raises `SonarError` if `path` is in use, or if a file stands where a folder is needed."""
     check_unused(path)
     nearest = next(each for each in (path, *path.absolute().parents) if each.exists())
     if not nearest.is_dir():
@@ -25,13 +26,14 @@ def check_new_folder(path: Path) -> None:
 
 
 def new_folder(path: Path) -> Path:
+    """Creates a folder that passes `check_new_folder`, with its parents, and returns its path."""
     check_new_folder(path)
     path.mkdir(parents=True, exist_ok=True)
     return path
 
 
 def free_name(folder: Path, stem: str, suffix: str) -> Path:
-    """The first of STEM, STEM-2 and so on that is not taken."""
+    """Returns the first free path in `folder` among STEM, STEM-2 and so on, with this suffix."""
     numbers = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
     paths = (folder / f"{stem}{number}{suffix}" for number in numbers)
     return next(path for path in paths if not path.exists())
@@ -62,7 +64,11 @@ def staged(path: Path, suffix: str = "", *, overwrite: bool = False) -> Iterator
 
 
 def write_whole(path: Path, data: bytes) -> None:
-    """Replaces the file in one step. If the disk is full, nothing changes and nothing is left."""
+    """Replaces a file atomically.
+
+    If the write fails, as on a full disk, it raises `SonarError`. The old file is then unchanged,
+    and no temporary one is left.
+    """
     with staged(path, overwrite=True) as unfinished:
         try:
             with unfinished.open("wb") as file:
@@ -75,6 +81,7 @@ def write_whole(path: Path, data: bytes) -> None:
 
 
 def write_yaml(path: Path, values: Any) -> None:
+    """Writes values atomically as block-style YAML, with keys in their given order."""
     from ruamel.yaml import YAML
 
     writer = YAML(typ="safe", pure=True)

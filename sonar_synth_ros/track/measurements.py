@@ -1,4 +1,4 @@
-"""What a ping shows, as points in the sonar's frame."""
+"""Converts a ping's detections, outline and echoes to points in the sonar's frame."""
 
 from __future__ import annotations
 
@@ -13,13 +13,18 @@ from ..navigation.pose import Pose
 from ..sonar import Detection, FanGeometry, Ping
 
 USUAL_APERTURE = math.radians(20)
-# A box's centre strays from its object's by about this share of its size.
-_CENTRING = 1 / 6
+"""The vertical aperture in radians that is assumed where none is stated."""
+# The standard deviation of a box's centre from its object's, as a share of the box's size.
+_CENTRE_SIGMA = 1 / 6
 
 
 @dataclass(frozen=True, eq=False)
 class Measurement:
-    """A detection as a point. The unit is the metre if `is_metric`, or else the ping's reach."""
+    """A detection as a point in three dimensions, with its 3x3 covariance.
+
+    `size` is the longer extent of its box. Lengths are in metres if `is_metric`, and otherwise in
+    shares of the ping's extent.
+    """
 
     detection: Detection
     position: np.ndarray
@@ -28,18 +33,22 @@ class Measurement:
     is_metric: bool
 
     def moved(self, pose: Pose) -> Measurement:
+        """Returns the measurement transformed by `pose` into that pose's parent frame."""
+        position = pose(self.position)
         covariance = pose.rotation @ self.covariance @ pose.rotation.T
-        return Measurement(
-            self.detection, pose(self.position), covariance, self.size, self.is_metric
-        )
+        return Measurement(self.detection, position, covariance, self.size, self.is_metric)
 
 
 def is_metric(ping: Ping) -> bool:
+    """Returns whether a ping's geometry gives both ranges and bearings."""
     return None not in ping.geometry.locate(0, 0)
 
 
 def _polar(ping: Ping, px: np.ndarray, py: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Ranges and bearings of many pixels, as `locate` gives them for one."""
+    """Returns the ranges and bearings of many pixels, as `locate` gives them for one.
+
+    For a ping that is not metric, the ranges are shares of its extent.
+    """
     geometry = ping.geometry
     x, y = geometry.to_plane(px, py)
     distances, angles = np.hypot(x, y), np.arctan2(x, y)
@@ -57,7 +66,11 @@ def _polar(ping: Ping, px: np.ndarray, py: np.ndarray) -> tuple[np.ndarray, np.n
 def measurements_of(
     ping: Ping, detections: Sequence[Detection], aperture: float
 ) -> list[Measurement]:
-    """Each lies in the plane of the fan, and may be anywhere across the vertical aperture."""
+    """Returns a measurement in the ping's frame for each detection.
+
+    Each lies in the plane of the fan. Its covariance allows for the object to be anywhere across
+    the vertical `aperture`, which is in radians.
+    """
     if not detections:
         return []
     x0, y0, x1, y1 = np.array([each.box for each in detections]).T
@@ -70,15 +83,15 @@ def measurements_of(
     points = ranges[..., None] * ping.axes.directions(bearings)
     sizes = np.linalg.norm(points[1::2] - points[2::2], axis=2).max(axis=0).clip(min=1e-3)
     up = np.cross(ping.axes.starboard, ping.axes.forward)
-    variances = (_CENTRING * sizes) ** 2, (ranges[0] * aperture) ** 2 / 12
-    covariances = np.multiply.outer(variances[0], np.eye(3))
-    covariances += np.multiply.outer(variances[1], np.outer(up, up))
+    covariances = np.multiply.outer((_CENTRE_SIGMA * sizes) ** 2, np.eye(3))
+    # The elevation is uniform across the aperture, so its variance is the width squared over 12.
+    covariances += np.multiply.outer((ranges[0] * aperture) ** 2 / 12, np.outer(up, up))
     parts = zip(detections, points[0], covariances, sizes.tolist(), strict=True)
     return [Measurement(*each, metric) for each in parts]
 
 
 def fan_outline(ping: Ping) -> np.ndarray:
-    """A closed line round what a metric ping covers."""
+    """Returns a closed line around what a metric ping covers, as (N, 3) points in metres."""
     geometry = ping.geometry
     inner, outer, first, last = geometry.sector  # type: ignore[union-attr]
     arc = np.linspace(first, last, 16)
@@ -89,7 +102,10 @@ def fan_outline(ping: Ping) -> np.ndarray:
 
 
 def echo_points(ping: Ping, mask: np.ndarray) -> np.ndarray:
-    """Rows of x, y, z and intensity (0 to 255) for the marked pixels of a metric ping."""
+    """Returns the pixels of a metric ping that `mask` marks, as an (N, 4) float32 array.
+
+    Each row holds x, y and z in metres in the ping's frame, and the intensity from 0 to 255.
+    """
     marked = cv2.findNonZero(mask)
     if marked is None:
         return np.empty((0, 4), np.float32)

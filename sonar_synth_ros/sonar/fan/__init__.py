@@ -1,1 +1,1 @@
-"""Finds a drawn fan in a picture, and tells it from a polar ping."""
+"""Finds a drawn fan in a picture, and tells such a picture from a polar ping."""
