@@ -1,4 +1,4 @@
-"""Faster R-CNN, and running it. Importing this package does not import torch."""
+"""Detects objects in pings with a Faster R-CNN. Importing this package does not import torch."""
 
 from .detector import Detector
 from .model import Model

@@ -1,4 +1,4 @@
-"""From a network's rows to contacts: one for each object, with a name only where that is likely."""
+"""Turns the network's output into contacts: one an object, named only if its class is likely."""
 
 from __future__ import annotations
 
@@ -12,25 +12,29 @@ from ..sonar import OBJECT
 from .model import Model
 from .suppression import duplicates, non_maximum_suppression
 
-SURE = 0.5
-"""The usual class score from which a contact is named, however low `min_score` is."""
-# Of its lowest score to report. A contact that reaches this share still helps a track.
-_FAINT = 0.3
-# A class's score counts this much as objectness. So a dim object that is likely a person, whose
-# threshold is low, stays a contact.
+_NAMING_SCORE = 0.5
+"""The default class score from which a contact is named, however low `min_score` is."""
+# A contact that reaches this share of its reporting threshold is faint: it still supports a track.
+_FAINT_SHARE = 0.3
+# A contact's objectness is at least this share of its best class score. So a dim object that is
+# likely a person, whose threshold is low, stays a contact.
 _CLASS_WEIGHT = 0.8
-_RUNNERS_UP, _LEAST_RUNNER_UP = 3, 0.05
+# A contact lists at most this many other classes, each with at least this score.
+_MAX_RUNNERS_UP, _MIN_RUNNER_UP_SCORE = 3, 0.05
 
 
 class Candidates(NamedTuple):
-    """Outlines (count, 8) on a canvas, and their scores (count, classes)."""
+    """The raw detections: outlines (count, 8) on a canvas, and scores (count, classes)."""
 
     outlines: np.ndarray
     scores: np.ndarray
 
     @staticmethod
     def of_rows(rows: Sequence[np.ndarray], class_count: int) -> Candidates:
-        """Neighbouring rows with one outline are one candidate's scores for several classes."""
+        """Builds candidates from a runtime's outlines, scores and class indices.
+
+        Neighbouring rows with the same outline are one candidate's scores for several classes.
+        """
         outlines, scores, classes = rows
         is_first = np.ones(len(outlines), bool)
         is_first[1:] = (outlines[1:] != outlines[:-1]).any(axis=1)
@@ -40,68 +44,78 @@ class Candidates(NamedTuple):
 
 
 class Contact(NamedTuple):
+    """One detected object, with its outline in the canvas's pixels.
+
+    Its `label`, `score`, `objectness` and `runners_up` are as in `Detection`.
+    """
+
     outline: np.ndarray
     label: str
     score: float
     objectness: float
     runners_up: tuple[tuple[str, float], ...]
     is_faint: bool
-    """It scores a little too low to report."""
+    """Whether it scores a little too low to report."""
 
 
 @dataclass(frozen=True)
 class Selection:
-    """What is reported of a model's candidates."""
+    """Labels a model's candidates, applies the score thresholds, and suppresses duplicates."""
 
     model: Model
     classes: tuple[str, ...]
+    """The classes to report. `object`, if it is one, labels the contacts of no likely class."""
     min_score: float
     min_scores: Mapping[str, float] = field(default_factory=dict)
-    """By class, in place of `min_score`."""
+    """The thresholds that replace `min_score`, by class."""
 
-    def _lowest(self, name: str, has_fallback: bool) -> float:
-        sure = self.model.sure_scores.get(name, SURE) if has_fallback and name != OBJECT else 0
-        usual = max(self.min_score, sure)
+    def _threshold(self, name: str, has_fallback: bool) -> float:
+        """Returns the lowest score that reports a class, or infinity if it is not wanted."""
+        usual = self.min_score
+        if has_fallback and name != OBJECT:
+            usual = max(usual, self.model.sure_scores.get(name, _NAMING_SCORE))
         return self.min_scores.get(name, usual) if name in self.classes else np.inf
 
     def __call__(self, candidates: Candidates) -> list[Contact]:
-        """Returns the contacts, best first. `candidates` have calibrated scores."""
+        """Returns the contacts, best first. The candidates' scores must be calibrated."""
         names, scores = self.model.classes, candidates.scores.copy()
         if self.model.has_objectness:
             scores[:, -1] = np.maximum(scores[:, -1], _CLASS_WEIGHT * scores.max(axis=1))
         has_fallback = self.model.has_objectness and OBJECT in self.classes
-        lowest = np.array([self._lowest(name, has_fallback) for name in names])
-        is_wanted = np.isfinite(lowest)
-        # A class that reaches its own lowest score comes before any that does not.
-        merit = np.where(is_wanted, scores + (scores >= lowest), -1)
+        thresholds = np.array([self._threshold(name, has_fallback) for name in names])
+        is_wanted = np.isfinite(thresholds)
+        # A class that reaches its own threshold comes before any that does not, and `object` falls
+        # between the two.
+        priority = np.where(is_wanted, scores + (scores >= thresholds), -1)
         if has_fallback:
-            merit[:, -1] = 1 - 1e-9
-        labels = merit.argmax(axis=1)
-        own = scores[np.arange(len(scores)), labels]
+            priority[:, -1] = 1 - 1e-9
+        labels = priority.argmax(axis=1)
+        score = scores[np.arange(len(scores)), labels]
+        any_class = scores[:, -1] if self.model.has_objectness else scores.max(1)
         # Each class is scaled by its own threshold, so a name can outscore the objectness.
-        objectness = np.maximum(own, scores[:, -1] if self.model.has_objectness else scores.max(1))
-        is_faint = own < lowest[labels]
-        rank = (objectness if has_fallback else own) - is_faint
+        objectness = np.maximum(score, any_class)
+        is_faint = score < thresholds[labels]
+        rank = (objectness if has_fallback else score) - is_faint
         order = np.argsort(-rank, kind="stable")
-        order = order[((own >= _FAINT * lowest[labels]) & (own > 0))[order]]
-        is_named = (own >= SURE) & ((labels < len(names) - 1) | (not has_fallback))
+        order = order[((score >= _FAINT_SHARE * thresholds[labels]) & (score > 0))[order]]
+        is_named = (score >= _NAMING_SCORE) & ((labels < len(names) - 1) | (not has_fallback))
         kept = order[_distinct(candidates.outlines[order, :4], labels[order], is_named[order])]
         shown = is_wanted & [not has_fallback or name != OBJECT for name in names]
         return [
             Contact(
                 candidates.outlines[row],
                 names[labels[row]],
-                float(own[row]),
+                float(score[row]),
                 float(objectness[row]),
-                _runners_up(names, scores[row].clip(max=own[row]) * shown, labels[row]),
+                _runners_up(names, scores[row].clip(max=score[row]) * shown, labels[row]),
                 bool(is_faint[row]),
             )
-            for row in kept[np.argsort(-own[kept], kind="stable")].tolist()
+            for row in kept[np.argsort(-score[kept], kind="stable")].tolist()
         ]
 
 
 def _distinct(boxes: np.ndarray, labels: np.ndarray, is_named: np.ndarray) -> np.ndarray:
-    """Which boxes, sorted best first, are of different objects.
+    """Returns which of the boxes, sorted best first, non-maximum suppression keeps.
 
     A box within another is a part of it, unless the two are surely of different classes.
     """
@@ -114,9 +128,10 @@ def _distinct(boxes: np.ndarray, labels: np.ndarray, is_named: np.ndarray) -> np
 def _runners_up(
     names: Sequence[str], scores: np.ndarray, label: int
 ) -> tuple[tuple[str, float], ...]:
+    """Returns the likeliest classes other than `label`, with their scores, best first."""
     others = [
         (name, score)
         for index, (name, score) in enumerate(zip(names, scores.tolist(), strict=True))
-        if index != label and score >= _LEAST_RUNNER_UP
+        if index != label and score >= _MIN_RUNNER_UP_SCORE
     ]
-    return tuple(sorted(others, key=lambda pair: -pair[1])[:_RUNNERS_UP])
+    return tuple(sorted(others, key=lambda pair: -pair[1])[:_MAX_RUNNERS_UP])

@@ -1,4 +1,4 @@
-"""Detection on the GPU: one upload of the ping, one graph launch, and one download."""
+"""Runs detection on the GPU, with one upload of the ping, one graph launch and one download."""
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -19,13 +19,17 @@ from .weights import load_for_inference
 
 
 def half_precision(network: AugmentedNetwork, device: str) -> Callable[[Tensor], Tensor]:
-    """From an 8-bit canvas to rows of outline, score and class. It changes the network."""
+    """Converts the network to half precision on the device, in place, and returns its function.
+
+    That takes an 8-bit canvas (height, width), and returns rows of 10 values: an outline, a score
+    and a class index.
+    """
     fold_norms(network)
     network.requires_grad_(False).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     for layer in network.modules():
         if isinstance(layer, (nn.Conv2d, nn.Linear)):
             layer.half()
-    # Only the parts are autocast: half precision cannot place a box to a tenth of a pixel.
+    # Only the submodules are autocast, since half precision cannot place a box to 0.1 pixels.
     for part in network.network.children():
         part.forward = torch.autocast(device, torch.half, cache_enabled=False)(part.forward)
 
@@ -38,7 +42,7 @@ def half_precision(network: AugmentedNetwork, device: str) -> Callable[[Tensor],
 
 @lru_cache(maxsize=8)
 def painter(canvas: Canvas, device: str) -> Callable[[Tensor], Tensor]:
-    """`Canvas.draw` on the device. On the host it would take longer than the network."""
+    """Returns `Canvas.draw` for tensors on the device. The host's is slower than the network."""
     height, width = canvas.geometry.shape
     px, py = np.broadcast_arrays(*canvas.to_input(*pixel_centres(canvas.shape)))
     grid = np.stack([2 * px / width - 1, 2 * py / height - 1], -1)[None]
@@ -60,14 +64,17 @@ def painter(canvas: Canvas, device: str) -> Callable[[Tensor], Tensor]:
 
 
 def unpacked(rows: Tensor) -> Sequence[np.ndarray]:
+    """Downloads the rows of `half_precision`, and splits them into outlines, scores and classes."""
     table = rows.cpu().numpy()
     return table[:, :-2], table[:, -2], table[:, -1].astype(int)
 
 
 def draw(canvas: Canvas, image: np.ndarray) -> Tensor:
+    """Uploads a scaled ping, and draws it on the canvas on the GPU."""
     return painter(canvas, "cuda")(torch.from_numpy(np.ascontiguousarray(image)).cuda())
 
 
 def runtime(model: Model) -> Callable[[np.ndarray | Tensor], Sequence[np.ndarray]]:
+    """Loads the model on the GPU, and returns a `Runtime` that replays it as a CUDA graph."""
     forward = Graphed(half_precision(load_for_inference(model), "cuda"))
     return lambda canvas: unpacked(forward(torch.as_tensor(canvas)))

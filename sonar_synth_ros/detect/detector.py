@@ -1,4 +1,4 @@
-"""The detector as users call it: a model, its options, and the device that it runs on."""
+"""Provides `Detector`, which joins a model, its options and the device that it runs on."""
 
 from __future__ import annotations
 
@@ -25,18 +25,22 @@ from .runtime import Runtime, onnx_runtime, runtime_for
 
 
 class Detector:
-    """Finds objects. Takes `DetectOptions`, whole or by keyword: `Detector(fov=130)`."""
+    """Finds objects in sonar pings.
+
+    It takes `DetectOptions`, either whole or by keyword, as in `Detector(fov=130)`. It raises
+    `SonarError` if the model, a class or the device is not available.
+    """
 
     def __init__(self, options: DetectOptions | None = None, /, **keywords: Any) -> None:
         options = DetectOptions.whole_or_by_keyword(options, keywords)
         self.model = Model.load(options.model)
-        self._adopt(options)
+        self._set_options(options)
         self.device = choose_device(options.device)
         if options.threads:
             cv2.setNumThreads(options.threads)
         self._draw, self._run = runtime_for(self.model, self.device, options.threads)
 
-    def _adopt(self, options: DetectOptions) -> None:
+    def _set_options(self, options: DetectOptions) -> None:
         self.options = options
         self.classes = self.model.chosen(options.classes)
         by_class = self.model.scores_by_class(options.min_scores)
@@ -45,24 +49,27 @@ class Detector:
         self._build_ping = PingBuilder(options)
 
     def with_options(self, options: DetectOptions) -> Detector:
-        """Another that shares this one's model, device and threads."""
+        """Returns a detector with new options that shares this one's model, device and threads."""
         other = copy.copy(self)
-        other._adopt(options)
+        other._set_options(options)
         return other
 
     def warm_up(self) -> None:
-        """Run the network until it is up to speed, and prove that it suits its card."""
+        """Runs the network on noise until it is up to speed.
+
+        It raises `SonarError` if the network does not match its model card, or if its scores are
+        not finite.
+        """
+        folder = self.model.folder
         noise = np.random.default_rng(0).integers(256, size=self.model.canvas, dtype=np.uint8)
         try:
             for _ in range(3 if self.device == "cuda" else 1):
                 rows = self._run(noise)
-            is_sound = np.isfinite(Candidates.of_rows(rows, len(self.model.classes)).scores).all()
+            is_finite = np.isfinite(Candidates.of_rows(rows, len(self.model.classes)).scores).all()
         except Exception as error:  # The runtimes' errors share no narrower base.
-            raise SonarError(
-                f"{self.model.folder} does not run as its card says: {error}"
-            ) from None
-        if not is_sound:
-            raise SonarError(f"{self.model.folder} gives scores that are not numbers")
+            raise SonarError(f"{folder} does not run as its card says: {error}") from None
+        if not is_finite:
+            raise SonarError(f"{folder} gives scores that are not numbers")
 
     def frame_of(self, given: Frame | Ping | np.ndarray) -> Frame:
         """Returns the input as a frame. A bare array takes its geometry from the options."""
@@ -77,7 +84,7 @@ class Detector:
     def map(self, frames: Iterable[Frame]) -> Iterator[Result]:
         """Yields each frame's result, in order.
 
-        It gives each core a frame of its own, which is faster than all cores on one frame.
+        On the CPU it gives each core a frame of its own, which is faster than all cores on one.
         """
         threads = thread_count(self.options.threads) if self.device == "cpu" else 1
         if threads == 1:

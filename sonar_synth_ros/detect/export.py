@@ -1,4 +1,4 @@
-"""A detector as one ONNX file for other runtimes, checked against torch."""
+"""Exports a detector as one ONNX file for other runtimes, and checks it against torch."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -17,16 +17,18 @@ from .runtime import graph_runtime
 from .suppression import duplicates, non_maximum_suppression
 from .weights import load_for_inference, write_graph
 
-# Those whose flow, or whose output's shape, depends on the data.
+# The ONNX operators whose control flow, or whose output's shape, depends on the data.
 _DYNAMIC = {"If", "Loop", "Scan", "NonZero", "NonMaxSuppression", "Compress", "Unique"}
-# Weaker rows are near ties, which two runtimes may break differently.
+# Rows that score less than this are near ties, which two runtimes may break differently.
 _LOWEST_COMPARED = 0.1
+# The most that the graph may differ from torch, in canvas pixels and in score.
 _MAX_PIXELS, _MAX_SCORE = 0.05, 0.002
 
 Outputs = Sequence[np.ndarray]
 
 
 def check_static(path: Path) -> None:
+    """Raises `SonarError` unless the ONNX graph has a fixed control flow and fixed shapes."""
     graph = onnx.shape_inference.infer_shapes(onnx.load(path), data_prop=True).graph
     if dynamic := _DYNAMIC.intersection(node.op_type for node in graph.node):
         raise SonarError(f"the graph depends on its data, through {', '.join(sorted(dynamic))}")
@@ -36,8 +38,11 @@ def check_static(path: Path) -> None:
 
 
 def differences(ours: Outputs, theirs: Outputs, lowest: float) -> tuple[int, float, float]:
-    """How many of our rows score `lowest`, and the most that a row of either side differs from
-    its nearest on the other: in pixels, and in score."""
+    """Compares two runtimes' outputs, in the rows that score at least `lowest`.
+
+    Returns the number of such rows in `ours`, and the most that a row of either side differs from
+    its nearest on the other, first in pixels and then in score.
+    """
     pixels, score = 0.0, float(abs(ours[1].max() - theirs[1].max()))
     for (outlines, scores, classes), other in ((ours, theirs), (theirs, ours)):
         for row in np.flatnonzero(scores >= lowest):
@@ -48,8 +53,8 @@ def differences(ours: Outputs, theirs: Outputs, lowest: float) -> tuple[int, flo
     return int((ours[1] >= lowest).sum()), pixels, score
 
 
-class Suppressing(AugmentedNetwork):
-    """The network with exact suppression in its graph, for programs that have none."""
+class _NetworkWithNms(AugmentedNetwork):
+    """The network with exact non-maximum suppression in its graph, for programs that have none."""
 
     def candidates(self, images: Tensor) -> tuple[Tensor, Tensor]:
         outlines, scores = super().candidates(images)
@@ -62,9 +67,13 @@ class Suppressing(AugmentedNetwork):
 
 
 def export_checked(model: Model, path: Path, pings: Mapping[str, Ping]) -> Iterator[str]:
-    """Write the graph, in single precision and with its card. Yields a line for each ping."""
+    """Writes the model's graph to `path`, in single precision and with its card as metadata.
+
+    It then runs the graph on each named ping, and yields a line that says how closely it matches
+    torch. It raises `SonarError` if the graph is not static or differs too much.
+    """
     loaded = load_for_inference(model)
-    network = Suppressing(loaded.network, loaded.transforms).eval().requires_grad_(False)
+    network = _NetworkWithNms(loaded.network, loaded.transforms).eval().requires_grad_(False)
     write_graph(network, model, path)
     proto = onnx.load(path)
     onnx.helper.set_model_props(proto, {CARD: (model.folder / CARD).read_text("utf-8")})

@@ -1,4 +1,4 @@
-"""The steps from a ping to its detections, around any runtime of the network."""
+"""Takes a ping to its detections, with any runtime of the network."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -15,7 +15,7 @@ from .runtime import Draw, Runtime
 
 
 def _candidates(ping: Ping, canvas: Canvas, model: Model, run: Runtime, draw: Draw) -> Candidates:
-    """The scores are calibrated, and are 0 for a class that cannot be of the box's size."""
+    """Runs the network, and calibrates its scores. A class scores 0 on a box of the wrong size."""
     outlines, scores = Candidates.of_rows(run(draw(canvas, ping.scaled)), len(model.classes))
     scores = model.calibrated(scores)
     if canvas.metres_per_pixel:
@@ -27,7 +27,7 @@ def _candidates(ping: Ping, canvas: Canvas, model: Model, run: Runtime, draw: Dr
 def _detections(
     ping: Ping, canvas: Canvas, contacts: Sequence[Contact]
 ) -> tuple[list[Detection], list[Detection]]:
-    """Returns those to report and the faint ones, in the ping's own pixels."""
+    """Returns the detections to report and the faint ones, in the ping's own pixels."""
     reported, faint = list[Detection](), list[Detection]()
     outlines = np.array([each.outline for each in contacts]).reshape(-1, 8)
     xs, ys = canvas.to_input(*points_of(outlines).transpose(2, 0, 1))
@@ -52,9 +52,8 @@ def result_of(ping: Ping, select: Selection, run: Runtime, draw: Draw = Canvas.d
     def scored_as(name: str, min_score: float) -> list[Detection]:
         # A model of format 1 has no `object`, so all of its classes stand for that.
         classes = (name,) if name in select.model.classes else select.model.classes
-        found, _ = _detections(
-            ping, canvas, Selection(select.model, classes, min_score)(candidates)
-        )
+        contacts = Selection(select.model, classes, min_score)(candidates)
+        found, _ = _detections(ping, canvas, contacts)
         return [replace(each, label=name) for each in found]
 
     return Result(Frame(ping), *_detections(ping, canvas, select(candidates)), scored_as=scored_as)
@@ -63,5 +62,10 @@ def result_of(ping: Ping, select: Selection, run: Runtime, draw: Draw = Canvas.d
 def find_objects(
     ping: Ping, model: Model, run: Runtime, min_score: float, draw: Draw = Canvas.draw
 ) -> Iterator[Detection]:
-    """Yields the ping's detections, best first, from any runtime of the model's graph."""
+    """Yields the ping's detections that score at least `min_score`, best first.
+
+    `run` is any runtime of the model's graph. It takes an 8-bit canvas (height, width), and returns
+    the graph's outlines, scores and classes without their batch dimension. `draw` makes that canvas
+    from the scaled ping.
+    """
     yield from result_of(ping, Selection(model, model.classes, min_score), run, draw).detections

@@ -1,4 +1,4 @@
-"""Non-maximum suppression as matrix steps, which run alike on NumPy arrays and torch tensors.
+"""Does non-maximum suppression in matrix steps, alike on NumPy arrays and torch tensors.
 
 Boxes are rows of x0, y0, x1, y1, and may have batch dimensions in front.
 """
@@ -9,8 +9,10 @@ Array = Any
 """A NumPy array or a torch tensor. This module imports no torch."""
 
 DUPLICATE_IOU = 0.3
-# A limb inside a body overlaps it little, and is the same object all the same.
+"""Two boxes with a higher IoU than this are on the same object."""
 CONTAINED_SHARE = 0.7
+"""A box lies inside a larger one if more than this share of it does. A limb inside a body has a
+low IoU with it, and is the same object all the same."""
 
 
 def _areas(boxes: Array) -> Array:

@@ -1,4 +1,4 @@
-"""A torch detector to and from a model folder."""
+"""Loads a torch detector from a model folder, and saves one to it."""
 
 from functools import partial
 from pathlib import Path
@@ -14,6 +14,7 @@ from .rcnn.presets import build_network
 
 
 def load_network(model: Model) -> FasterRcnn:
+    """Builds the model's network and loads its weights, migrating those of format 1."""
     network = build_network(
         model.preset,
         len(model.classes),
@@ -31,11 +32,15 @@ def load_for_inference(model: Model) -> AugmentedNetwork:
 
 
 def write_graph(network: torch.nn.Module, model: Model, path: Path) -> None:
+    """Exports the network to `path` as an ONNX graph for one canvas of the model's size."""
     names = {"input_names": ["canvas"], "output_names": ["outlines", "scores", "classes"]}
     export_graph(network, torch.zeros(1, 1, *model.canvas), path, **names)
 
 
 def save_network(network: FasterRcnn, model: Model, *, half: bool = False) -> None:
-    """Write the weights, then export the graph from them."""
+    """Writes the weights into the model's folder, and then exports the graph from them.
+
+    `half` stores the weights in half precision.
+    """
     save_weights(network, model.folder, half=half)
     write_graph(fold_norms(load_for_inference(model)), model, model.folder / GRAPH)

@@ -1,1 +1,1 @@
-"""Scores and reports for detectors."""
+"""Scores detectors against ground truth, and draws the results."""

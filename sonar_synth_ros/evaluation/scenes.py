@@ -1,4 +1,4 @@
-"""Which scene each frame shows, since neighbouring frames are no independent samples."""
+"""Reads which scene each frame shows, since frames of one scene are not independent samples."""
 
 import csv
 from collections.abc import Iterator, Sequence
@@ -9,11 +9,12 @@ from ..system.names import plain_name
 from ..system.reading import read_text
 
 _SEPARATORS = ",;\t"
+# The header must be within this many lines of the top.
 _MAX_LINES_ABOVE = 20
 
 
 def _rows(path: Path) -> Iterator[dict[str, str]]:
-    """Those under the header, which may have a title above it."""
+    """Returns the table's rows under its header, which may have a title above it."""
     lines = read_text(path).splitlines(keepends=True)
     for start in range(min(len(lines), _MAX_LINES_ABOVE)):
         for separator in _SEPARATORS:
@@ -25,6 +26,11 @@ def _rows(path: Path) -> Iterator[dict[str, str]]:
 
 
 def read_scenes(path: Path, pictures: Sequence[Path]) -> list[str]:
+    """Returns each picture's scene, from a CSV file that has the columns `file` and `scene`.
+
+    Pictures are matched by file name alone. It raises `SonarError` if the table cannot be read, or
+    if it gives a picture no scene or several.
+    """
     scenes: dict[str, set[str]] = {}
     try:
         for row in _rows(path):
@@ -35,6 +41,6 @@ def read_scenes(path: Path, pictures: Sequence[Path]) -> list[str]:
     found = [scenes.get(plain_name(picture.name), set()) for picture in pictures]
     for picture, names in zip(pictures, found, strict=True):
         if len(names) != 1:
-            told = "several scenes" if names else "no scene"
-            raise SonarError(f"{path} gives {told} for {picture.name}")
+            problem = "several scenes" if names else "no scene"
+            raise SonarError(f"{path} gives {problem} for {picture.name}")
     return [min(names) for names in found]

@@ -1,4 +1,4 @@
-"""A detector's scores over labelled frames."""
+"""Scores a detector over labelled frames."""
 
 from __future__ import annotations
 
@@ -12,20 +12,23 @@ from ..sonar.annotation import shared_area
 from .metrics import Matches, average_precision, interval, match, object_count, overlap
 
 IOUS = (0.25, 0.5)
+"""The overlaps at which a detection counts as a hit: a loose one, and then a strict one."""
 LOWEST_SCORE = 0.001
+"""The score down to which detections are kept for the precision-recall curve."""
 WALL = "wall"
+"""The label of walls, which do not count as objects."""
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """One frame's detections, down to `LOWEST_SCORE`, and its truth."""
+    """One frame's detections, down to `LOWEST_SCORE`, and its ground truth."""
 
     detections: Sequence[Detection]
     truth: Sequence[Annotation]
 
     @staticmethod
     def by_class(result: Result, truth: Sequence[Annotation], classes: Sequence[str]) -> Outcome:
-        """Scores every contact as each class in turn. Names are compared as labels are."""
+        """Scores every contact as each class in turn. Labels are normalised by `class_name`."""
         found = (each for name in classes for each in result.scored_as(name, LOWEST_SCORE))
         return Outcome(
             [replace(each, label=class_name(each.label)) for each in found],
@@ -40,7 +43,10 @@ class Outcome:
 
 
 def _truth_for(label: str, truth: Sequence[Annotation]) -> Sequence[Annotation]:
-    """A contact on an object of another class is no false `object`."""
+    """Returns the ground truth against which a class is scored.
+
+    For `object`, those of other classes are difficult, so a contact on one is no false alarm.
+    """
     if label != OBJECT:
         return truth
     things = (each for each in truth if each.label != WALL)
@@ -48,11 +54,12 @@ def _truth_for(label: str, truth: Sequence[Annotation]) -> Sequence[Annotation]:
 
 
 def matches(outcomes: Sequence[Outcome], label: str, iou: float) -> list[Matches]:
+    """Returns each frame's matches for one class, at an overlap of at least `iou`."""
     return [match(each.detections, _truth_for(label, each.truth), label, iou) for each in outcomes]
 
 
 def stray_boxes(reported: Sequence[Outcome]) -> float:
-    """Boxes a frame, of any class, that touch no labelled object of any class."""
+    """Returns the mean number of boxes in a frame that touch no labelled object of any class."""
     return sum(
         not any(shared_area(found.box, each.box) for each in outcome.truth)
         for outcome in reported
@@ -77,7 +84,12 @@ def right_names(reported: Sequence[Outcome]) -> tuple[int, int]:
 def class_scores(
     outcomes: Sequence[Outcome], label: str, min_score: float, scenes: Sequence[str] | None = None
 ) -> dict[str, Any]:
-    """Recall and false boxes are at `min_score` and the looser IoU."""
+    """Returns one class's object count, average precisions, recall and false boxes a frame.
+
+    The keys are `objects`, `ap25`, `ap50`, `recall` and `false_per_frame`. The last two are at
+    `min_score` and the looser IoU. With `scenes`, which names each frame's scene, it adds
+    `ap25_interval` and `ap50_interval`. A measure that needs objects is None if there are none.
+    """
     by_iou = {iou: matches(outcomes, label, iou) for iou in IOUS}
     frames = by_iou[IOUS[0]]
     objects = object_count(frames)

@@ -1,1 +1,1 @@
-"""What every kind of network shares: its folder on disk, and the runtimes that serve it."""
+"""Holds what detectors and style networks share: their folders on disk, and their runtimes."""

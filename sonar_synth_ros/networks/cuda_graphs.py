@@ -7,14 +7,17 @@ from typing import Any
 import torch
 from torch import Tensor
 
+# The number of plain calls with each combination of arguments before its graph is captured.
 _WARM_UP_CALLS = 2
+# The number of graphs that are kept. The oldest makes way for a new one.
 _MAX_GRAPHS = 8
 
 
 class Graphed:
-    """Keeps a graph for each combination of tensor shapes and other arguments.
+    """Wraps a function of tensors, so that calls replay a captured CUDA graph.
 
-    The function must not synchronise with the host. Its result is overwritten by the next call.
+    It keeps a graph for each combination of tensor shapes and other arguments. The function must
+    not synchronise with the host, and its result is overwritten by the next call.
     """
 
     def __init__(self, function: Callable[..., Any]) -> None:
@@ -24,7 +27,7 @@ class Graphed:
         self._graphs: dict[tuple[Any, ...], tuple[torch.cuda.CUDAGraph, list[Any], Any]] = {}
 
     def __call__(self, *arguments: Any) -> Any:
-        """Tensors may be on the host."""
+        """Returns the function's result. Tensors that are on the host are copied to the GPU."""
         key = tuple(each.shape if isinstance(each, Tensor) else each for each in arguments)
         if key not in self._graphs:
             inputs = [each.cuda() if isinstance(each, Tensor) else each for each in arguments]

@@ -1,4 +1,4 @@
-"""Turns a graph's convolutions into 8-bit arithmetic."""
+"""Quantises an ONNX graph's hidden layers to 8-bit integers."""
 
 import logging
 from collections.abc import Iterable
@@ -8,10 +8,13 @@ import numpy as np
 import onnx
 from onnxruntime.quantization import CalibrationDataReader, QuantType, quantize_static
 
+# These operators are quantised too where they follow a quantised node.
 _BETWEEN_CONVOLUTIONS = ("Add", "Relu", "Resize")
 
 
 class _Examples(CalibrationDataReader):
+    """Feeds example inputs to ONNX Runtime's calibration."""
+
     def __init__(self, name: str, inputs: Iterable[np.ndarray]) -> None:
         self._feeds = ({name: each} for each in inputs)
 
@@ -20,13 +23,16 @@ class _Examples(CalibrationDataReader):
 
 
 def _hidden_layers(graph: onnx.GraphProto) -> list[str]:
-    """Output layers stay in float, or boxes would move in steps. Input layers are faster so."""
-    inputs_of = {each.name: each.dims[1] for each in graph.initializer if len(each.dims) > 1}
+    """Returns the names of the nodes to quantise.
+
+    Output layers stay in float, or boxes would move in steps. Input layers are faster in float.
+    """
+    input_channels = {each.name: each.dims[1] for each in graph.initializer if len(each.dims) > 1}
     readers = {name: node.op_type for node in graph.node for name in node.input}
     chosen, outputs = [], set[str]()
     for node in graph.node:
         hidden = node.op_type in ("Conv", "Gemm") and readers[node.output[0]] in ("Add", "Relu")
-        hidden = hidden and inputs_of.get(node.input[1], 0) > 1
+        hidden = hidden and input_channels.get(node.input[1], 0) > 1
         if hidden or (node.op_type in _BETWEEN_CONVOLUTIONS and node.input[0] in outputs):
             chosen.append(node.name)
             outputs.update(node.output)
@@ -34,7 +40,7 @@ def _hidden_layers(graph: onnx.GraphProto) -> list[str]:
 
 
 def quantise(path: Path, examples: Iterable[np.ndarray]) -> None:
-    """Rewrites the graph. Each layer's range is what it takes on these inputs."""
+    """Quantises the ONNX file in place, and calibrates each layer's range on the example inputs."""
     model = onnx.load(path)
     logging.disable(logging.WARNING)  # It advises a clean-up that the exporter has done.
     try:
@@ -45,7 +51,7 @@ def quantise(path: Path, examples: Iterable[np.ndarray]) -> None:
             nodes_to_quantize=_hidden_layers(model.graph),
             activation_type=QuantType.QUInt8,
             per_channel=True,
-            # Seven-bit weights, since sums of eight overflow on processors without VNNI.
+            # Weights get seven bits, since eight overflow on processors without VNNI.
             reduce_range=True,
             extra_options={"CalibMovingAverage": True},
         )

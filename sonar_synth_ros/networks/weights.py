@@ -1,4 +1,4 @@
-"""A torch module to and from the files of a model folder."""
+"""Loads and saves a torch module's weights in a model folder, and exports it as ONNX."""
 
 import logging
 import warnings
@@ -17,12 +17,17 @@ from ..system.writing import write_whole
 from .cards import WEIGHTS
 
 State = dict[str, torch.Tensor]
-Network = TypeVar("Network", bound=torch.nn.Module)
+Network = TypeVar("Network", bound=nn.Module)
 
 
 def load_weights(
     network: Network, folder: Path, migrate: Callable[[State], State] = dict
 ) -> Network:
+    """Loads the folder's weights into the network, and returns it in evaluation mode.
+
+    `migrate` converts the stored weights first. It raises `SonarError` if they cannot be read or do
+    not fit the network.
+    """
     try:
         network.load_state_dict(migrate(load_file(folder / WEIGHTS)))
     except (OSError, SafetensorError, RuntimeError) as error:
@@ -30,7 +35,8 @@ def load_weights(
     return network.eval()
 
 
-def save_weights(network: torch.nn.Module, folder: Path, *, half: bool = False) -> None:
+def save_weights(network: nn.Module, folder: Path, *, half: bool = False) -> None:
+    """Writes the network's weights into the folder. `half` stores kernels in half precision."""
     state = {name: value.cpu().contiguous() for name, value in network.state_dict().items()}
     if half:  # Normalisation's statistics need the full range.
         state = {name: value.half() if value.ndim > 1 else value for name, value in state.items()}
@@ -47,14 +53,14 @@ def fold_norms(network: Network) -> Network:
     return network
 
 
-def export_graph(network: torch.nn.Module, example: torch.Tensor, path: Path, **names: Any) -> None:
-
+def export_graph(network: nn.Module, example: torch.Tensor, path: Path, **options: Any) -> None:
+    """Writes the network as ONNX, traced on `example`. `options` go to `torch.onnx.export`."""
     for name in ("torch.onnx", "onnx_ir"):
         logging.getLogger(name).setLevel(logging.ERROR)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         program = torch.onnx.export(
-            network, (example,), opset_version=18, dynamo=True, verbose=False, **names
+            network, (example,), opset_version=18, dynamo=True, verbose=False, **options
         )
     assert program is not None
     proto = program.model_proto

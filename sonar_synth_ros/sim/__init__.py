@@ -1,4 +1,4 @@
-"""Meshes in, labelled sonar pings out."""
+"""Simulates labelled sonar pings of scenes that are built from meshes."""
 
 from .config import SimConfig
 from .simulator import SimulatedPing, Simulator

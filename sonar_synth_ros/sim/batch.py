@@ -1,4 +1,4 @@
-"""Many scenes at once, on every core."""
+"""Simulates many scenes in parallel worker processes."""
 
 import multiprocessing
 import os
@@ -16,12 +16,14 @@ from ..system.parallel import in_order, keep_freed_memory
 from .simulator import SimulatedPing, Simulator
 
 Finish = Callable[[int, SimulatedPing], Any]
+"""Takes a scene's index and ping, and runs in the worker process that simulated it."""
+# The number of scenes that a worker gets at a time.
 _CHUNK = 4
 _job: tuple[Simulator, tuple[int, ...], Finish]
 
 
 class Stream(IntEnum):
-    """The first number of a scene's seed. It keeps test scenes out of training."""
+    """The first number of a scene's seed, which keeps test scenes apart from training scenes."""
 
     TRAINING = 1
     MODEL_CARD = 2
@@ -29,20 +31,20 @@ class Stream(IntEnum):
 
 
 def work_alone(*_: object) -> None:
-    """Sets up a process that has one core to itself. Each of these makes simulation much faster."""
+    """Sets up a process that has one core to itself. Each step makes simulation much faster."""
     cv2.setNumThreads(0)
     threadpool_limits(1, "blas")
     keep_freed_memory()
 
 
 def _end_with_parent() -> None:
-    """A worker would otherwise wait for ever once its parent is killed."""
+    """Ends this worker when its parent is killed, since it would otherwise wait for ever."""
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)
 
 
-def _start(*job: Any) -> None:
+def _start_worker(*job: Any) -> None:
     global _job
     _job = job
     work_alone()
@@ -51,6 +53,7 @@ def _start(*job: Any) -> None:
 
 
 def _render(indices: range, *job: Any) -> list[Any]:
+    """Simulates these scenes. A worker process gets no `job`, and uses the one it started with."""
     simulator, seed, finish = job or _job
     return [finish(index, simulator.ping([*seed, index])) for index in indices]
 
@@ -66,12 +69,16 @@ def simulated_pings(
     workers: int,
     finish: Finish = _unchanged,
 ) -> Iterator[Any]:
-    """What `finish` makes of each scene, in order, and the same for any number of workers."""
+    """Yields the pings of `count` scenes in order, or what `finish` returns for each.
+
+    A scene's seed is `seed` followed by its index, so the results are the same for any number of
+    `workers`. With more than one worker, `finish` must be picklable.
+    """
     chunks = (range(first, min(first + _CHUNK, count)) for first in range(0, count, _CHUNK))
     if workers <= 1:
         yield from (each for chunk in chunks for each in _render(chunk, simulator, seed, finish))
         return
     context = multiprocessing.get_context("spawn")
-    pool = ProcessPoolExecutor(workers, context, _start, (simulator, seed, finish))
-    for made in in_order(pool, _render, chunks, 3 * workers):
-        yield from made
+    pool = ProcessPoolExecutor(workers, context, _start_worker, (simulator, seed, finish))
+    for results in in_order(pool, _render, chunks, 3 * workers):
+        yield from results

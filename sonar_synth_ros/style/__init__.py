@@ -1,4 +1,4 @@
-"""Style transfer, and running it. Importing this package does not import torch."""
+"""Gives pings the look of a real sonar. Importing this package does not import torch."""
 
 from .model import StyleModel
 from .stylist import Stylist

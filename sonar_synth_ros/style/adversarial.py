@@ -1,4 +1,7 @@
-"""The losses of SimGAN, the CycleGANs and pix2pix."""
+"""Computes the losses of SimGAN, the CycleGANs and pix2pix.
+
+Images and masks are (batch, 1, height, width), of 0 to 1.
+"""
 
 from collections.abc import Callable
 
@@ -6,21 +9,26 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from .layers import MEDIAN_LEVEL
+
 Network = Callable[..., Tensor]
-# What a mask leaves in place of the picture: the median level, so that its edge hardly shows.
-_BLANK = 0.3
 
 
 def adversarial_loss(logits: Tensor, real: bool) -> Tensor:
-    """-log D for what should pass as real, and -log(1 - D) for what should not."""
+    """Returns the mean of -log D if the images should pass as `real`, or else of -log(1 - D)."""
     return functional.softplus(-logits if real else logits).mean()
 
 
 def masked_loss(discriminator: Network, images: Tensor, masks: Tensor | None, real: bool) -> Tensor:
-    """With masks, foreground and background are judged apart and their losses added."""
+    """Returns the adversarial loss of the discriminator's logits for the images.
+
+    With masks, it sees foreground and background separately, and their losses are added.
+    """
     if masks is None:
         return adversarial_loss(discriminator(images), real)
-    parts = torch.cat([masks * (images - _BLANK), (1 - masks) * (images - _BLANK)]) + _BLANK
+    # Masked pixels take the median level, so that the mask's edge hardly shows.
+    centred = images - MEDIAN_LEVEL
+    parts = torch.cat([masks * centred, (1 - masks) * centred]) + MEDIAN_LEVEL
     return 2 * adversarial_loss(discriminator(parts), real)
 
 
@@ -32,7 +40,11 @@ def refiner_losses(
     source_masks: Tensor | None,
     target: Tensor,
 ) -> tuple[Tensor, dict[str, Tensor]]:
-    """One direction's refined pictures and unweighted losses. SimGAN has no way back."""
+    """Returns one direction's refined images, and its unweighted losses by name.
+
+    `forward` refines `source` images towards the `target` domain, and `backward` is the refiner of
+    the other direction. SimGAN has none, and so no cycle or identity loss.
+    """
     refined = forward(source).float()
     losses = {
         # A refined picture is masked with its input's mask.
@@ -52,5 +64,6 @@ def discriminator_loss(
     target: Tensor,
     target_masks: Tensor | None,
 ) -> Tensor:
+    """Returns the discriminator's loss for telling real `target` images from `refined` ones."""
     fakes = masked_loss(discriminator, refined.detach(), source_masks, real=False)
     return masked_loss(discriminator, target, target_masks, real=True) + fakes

@@ -1,11 +1,11 @@
-"""The refiners and discriminators of SimGAN and the CycleGANs."""
+"""Defines the refiners and discriminators of SimGAN and the CycleGANs."""
 
 from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
 
-from .layers import Residual, conv, doubling, normed
+from .layers import MEDIAN_LEVEL, Residual, conv, doubling, normed
 
 
 class ResNetRefiner(nn.Module):
@@ -24,11 +24,12 @@ class ResNetRefiner(nn.Module):
         )
 
     def forward(self, images: Tensor) -> Tensor:
+        """Returns the refined images (batch, 1, height, width), of 0 to 1."""
         return (self.layers(2 * images - 1) + 1) / 2
 
 
 class LightRefiner(nn.Module):
-    """Learns what to add to its input.
+    """A small refiner that learns what to add to its input.
 
     It has no normalisation, so a crop is styled as a whole ping is, and an empty ping stays empty.
     """
@@ -36,26 +37,31 @@ class LightRefiner(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         blocks = (Residual(conv(48, 48), nn.ReLU(), conv(48, 48)) for _ in range(3))
-        coarse = Residual(conv(32, 48, 3, 2), nn.ReLU(), *blocks, conv(48, 32), _twice())
-        middle = Residual(conv(16, 32, 3, 2), nn.ReLU(), coarse, conv(32, 16), _twice())
+        coarse = Residual(conv(32, 48, 3, 2), nn.ReLU(), *blocks, conv(48, 32), _upsampling())
+        middle = Residual(conv(16, 32, 3, 2), nn.ReLU(), coarse, conv(32, 16), _upsampling())
         self.layers = nn.Sequential(
             conv(1, 16, 5), nn.ReLU(), middle, conv(16, 16), nn.ReLU(), conv(16, 1)
         )
 
     def forward(self, images: Tensor) -> Tensor:
-        return images + self.layers(4 * (images - 0.3)) / 2
+        """Returns the refined images (batch, 1, height, width), which are not clipped."""
+        return images + self.layers(4 * (images - MEDIAN_LEVEL)) / 2
 
 
-def _twice() -> nn.Module:
+def _upsampling() -> nn.Module:
     return nn.Upsample(scale_factor=2.0)
 
 
 def build_refiner(preset: str) -> nn.Module:
+    """Returns an untrained refiner: the ResNet for the preset `paper`, or else the light one."""
     return ResNetRefiner() if preset == "paper" else LightRefiner()
 
 
 class PatchGan(nn.Module):
-    """Three layers of stride 2, and one logit for each patch of 70 by 70 pixels."""
+    """The PatchGAN discriminator, with three layers of stride 2.
+
+    It gives one logit for each patch of 70 by 70 pixels.
+    """
 
     def __init__(self, preset: str, channels: int = 1) -> None:
         super().__init__()
@@ -67,5 +73,5 @@ class PatchGan(nn.Module):
         self.layers.append(nn.Conv2d(widths[-1], 1, 4, 1, 1))
 
     def forward(self, *images: Tensor) -> Tensor:
-        """Several pictures are taken as channels."""
+        """Returns the map of logits. Several images are joined as channels."""
         return self.layers(2 * torch.cat(images, 1) - 1).float()

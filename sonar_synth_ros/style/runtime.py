@@ -9,11 +9,14 @@ from ..networks.devices import onnx_session
 from .model import Blend, StyleModel
 
 Runtime = Callable[[np.ndarray, Blend], np.ndarray]
-"""From an 8-bit picture, with sides divisible by 4, to another."""
+"""Styles an 8-bit image, whose sides are divisible by 4, with a blend. Returns an 8-bit image."""
 
 
 def through(parts: Mapping[str, Callable[[Any], Any]], images: Any, blend: Blend) -> Any:
-    """For arrays and tensors alike. Styles are blended in the decoder's input."""
+    """Passes images, as arrays or as tensors, through the parts of a style model.
+
+    `parts` has the keys of `StyleModel.graphs`. Styles are blended in the decoder's input.
+    """
     features = parts["encoder"](images) if "encoder" in parts else images
     first, *others = (parts[f"styles.{index}"](features) for index, _ in blend)
     mixed = first * blend[0][1] if others else first
@@ -23,6 +26,8 @@ def through(parts: Mapping[str, Callable[[Any], Any]], images: Any, blend: Blend
 
 
 def onnx_runtime(model: StyleModel) -> Runtime:
+    """Returns a runtime of the model's ONNX graphs on the CPU."""
+
     def part(session: Any) -> Callable[[np.ndarray], np.ndarray]:
         return lambda given: session.run(None, {"input": given})[0]
 
@@ -36,6 +41,7 @@ def onnx_runtime(model: StyleModel) -> Runtime:
 
 
 def cuda_runtime(model: StyleModel) -> Runtime:
+    """Returns a runtime that replays the model as a CUDA graph, in half precision."""
     import torch
 
     from ..networks.cuda_graphs import Graphed

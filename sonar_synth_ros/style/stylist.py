@@ -1,4 +1,4 @@
-"""The one style pipeline behind the node, the command, the simulator and training."""
+"""Provides `Stylist`, which styles pings for the node, the command, the simulator and training."""
 
 from dataclasses import replace
 
@@ -14,19 +14,28 @@ from .model import Blend, StyleModel, find_style
 from .runtime import Runtime, cuda_runtime, onnx_runtime
 
 MAX_PIXELS = 2**23
+"""The most cells (range bins times beams) that a styled ping may have."""
+# The largest noise that is added to the input, in grey levels.
 _GRAIN = 6
-# Mirrored round the picture, since a network styles its input's border less.
+# This many pixels are mirrored round the image, since a network styles its input's border less.
 _MARGIN = 12
 
 
 def with_grain(image: np.ndarray, rng: Generator) -> np.ndarray:
-    """Faint noise, from which a network can make speckle where its input has none."""
+    """Returns the 8-bit image plus faint noise, from which a network can make speckle.
+
+    Without it, a network has nothing to make speckle from where its input is smooth.
+    """
     grain = rng.integers(-_GRAIN, _GRAIN, image.shape, np.int16, endpoint=True)
     return (image + grain).clip(0, 255).astype(np.uint8)
 
 
 class Stylist:
-    """Gives pings a style. Size and geometry stay as they are, and so do labels."""
+    """Gives pings a style. Their size and geometry stay as they are, and so do their labels.
+
+    `style` is a style's name, a blend such as NAME=0.7,OTHER=0.3, or a model folder. `device` is
+    auto, cpu or cuda. It raises `SonarError` if either is not available.
+    """
 
     def __init__(self, style: str = StyleOptions.style, device: str = "auto") -> None:
         self.device = choose_device(device)
@@ -35,7 +44,10 @@ class Stylist:
         self.switch(style)
 
     def switch(self, style: str) -> None:
-        """Safe while another thread styles. If it fails, the old style stays."""
+        """Changes the style, which is safe while another thread is styling a ping.
+
+        If it raises `SonarError`, the previous style stays.
+        """
         model, blend = find_style(style)
         if self._chosen and self._chosen[0] == model:
             run = self._chosen[2]
@@ -44,6 +56,7 @@ class Stylist:
         self._chosen = model, blend, run
 
     def __call__(self, ping: Ping) -> Ping:
+        """Returns the ping with a styled 8-bit image, or raises `SonarError` if it is too large."""
         assert self._chosen
         model, blend, run = self._chosen
         polar = ping.scaled_polar()

@@ -1,1 +1,1 @@
-"""The Faster R-CNN network and its losses, in torch."""
+"""Defines the Faster R-CNN network and its losses, in torch."""

@@ -1,4 +1,4 @@
-"""The backbones behind each preset. Each maps one channel to a list of feature maps."""
+"""Defines the presets' backbones. Each maps one-channel images to a list of feature maps."""
 
 from collections import OrderedDict
 
@@ -8,6 +8,11 @@ from torchvision.ops import Conv2dNormActivation, FeaturePyramidNetwork
 
 
 class Backbone(nn.Module):
+    """A network from images (batch, 1, height, width) to a list of feature maps.
+
+    The maps all have `channels` channels, and there is one for each of `strides`.
+    """
+
     channels: int
     strides: tuple[int, ...]
 
@@ -20,6 +25,8 @@ def _starting_at_zero(inputs: int, outputs: int, size: int) -> Conv2dNormActivat
 
 
 class Residual(nn.Module):
+    """A residual block of one 3 by 3 convolution, which starts by adding 0."""
+
     def __init__(self, channels: int) -> None:
         super().__init__()
         self.conv = _starting_at_zero(channels, channels, 3)
@@ -29,13 +36,16 @@ class Residual(nn.Module):
 
 
 def stage(inputs: int, outputs: int, depth: int) -> nn.Sequential:
-    """Halves the size, then `depth` residual convolutions."""
+    """Returns a convolution that halves the size, followed by `depth` residual blocks."""
     blocks = (Residual(outputs) for _ in range(depth))
     return nn.Sequential(Conv2dNormActivation(inputs, outputs, stride=2), *blocks)
 
 
 class Slim(Backbone):
-    """One map of stride 8, with context from strides 16 to 64: shadows, ghosts and stripes."""
+    """A small backbone that gives one map of stride 8.
+
+    It adds context from strides 16 to 64, where shadows, ghosts and stripes show.
+    """
 
     channels, strides = 48, (8,)
 
@@ -60,7 +70,7 @@ class Slim(Backbone):
 
 
 class ThreeConvolutions(Backbone):
-    """Section III-A of "Deep Learning from Shallow Dives"."""
+    """The three-layer backbone of section III-A of "Deep Learning from Shallow Dives"."""
 
     channels, strides = 32, (8,)
 
@@ -76,6 +86,8 @@ class ThreeConvolutions(Backbone):
 
 
 class ResNetPyramid(Backbone):
+    """A ResNet of timm's `name` with a feature pyramid. `imagenet` loads pretrained weights."""
+
     channels, strides = 128, (8, 16, 32)
 
     def __init__(self, name: str, imagenet: bool) -> None:

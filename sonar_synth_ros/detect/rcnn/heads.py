@@ -1,4 +1,8 @@
-"""The second stage's networks. Each gives a region one vector to find it and one to name it."""
+"""Defines the second stage's heads.
+
+A head gives each region one feature vector for its objectness and box, and one for its class. A
+close-up is a square crop of the canvas round a region, resampled to a fixed size.
+"""
 
 from typing import TypeVar
 
@@ -11,13 +15,16 @@ from torchvision.ops import roi_align
 from .backbones import Residual, stage
 
 ROI_SIZE = 7
+"""The side of the grid into which a region's features are pooled."""
 CLOSE_UP_SIZE = 40
+"""The side of a close-up, in its own pixels."""
 HALVING_SIDES = 68, 136
-"""A larger close-up is cut from the canvas at half its size, and then at a quarter."""
+"""A close-up that spans more canvas pixels than these is cut at half size, then at a quarter."""
 Length = TypeVar("Length", float, Tensor)
 
 
 def close_up_side(length: Length) -> Length:
+    """Returns the side of the close-up round a box whose longer side is `length`, in pixels."""
     return 1.3 * length + 8
 
 
@@ -35,7 +42,7 @@ def pooled_features(features: list[Tensor], strides: tuple[int, ...], rois: Tens
 
 
 class Head(nn.Module):
-    """Fully connected layers on the pooled features, which serve both purposes."""
+    """A head of fully connected layers on the pooled features, with one vector for both uses."""
 
     def __init__(self, layers: nn.Module, width: int) -> None:
         super().__init__()
@@ -44,12 +51,19 @@ class Head(nn.Module):
     def forward(
         self, pooled: Tensor, pixels: Tensor, rois: Tensor, extra: Tensor | None
     ) -> tuple[Tensor, Tensor]:
+        """Returns each region's vectors (regions, width) for its box and for its class.
+
+        `pooled` holds the features of the `rois`, and `pixels` the canvases that they lie in.
+        """
         vectors = self.layers(pooled)
         return vectors, vectors
 
 
 def _averaged_close_ups(pixels: Tensor, image: Tensor, corners: Tensor, side: Tensor) -> Tensor:
-    """Single samples of a large region would keep its speckle, and lose its thin lines."""
+    """Crops close-ups, taking the large ones from an averaged, smaller copy of the canvas.
+
+    Single samples of a large region would keep its speckle, and lose its thin lines.
+    """
     batch, _, height, width = pixels.shape
     levels, halved = [pixels], pixels
     for limit in HALVING_SIDES:
@@ -58,10 +72,10 @@ def _averaged_close_ups(pixels: Tensor, image: Tensor, corners: Tensor, side: Te
         levels.append(functional.pad(halved, padding))
         large = side > limit
         image, corners = image + batch * large, torch.where(large, corners / 2, corners)
-    return _cut(torch.cat(levels), image, corners)
+    return _cropped(torch.cat(levels), image, corners)
 
 
-def _cut(pixels: Tensor, image: Tensor, corners: Tensor) -> Tensor:
+def _cropped(pixels: Tensor, image: Tensor, corners: Tensor) -> Tensor:
     squares = torch.cat([image, corners], 1)
     return roi_align(pixels, squares, CLOSE_UP_SIZE, sampling_ratio=1, aligned=True)
 
@@ -80,9 +94,10 @@ class _Branch(nn.Module):
 
 
 class CloseUpHead(Head):
-    """Also looks at each region's own pixels, at one size, so near targets teach it far ones.
+    """A head that also sees each region's close-up, so that near targets teach it far ones.
 
-    Finding and naming have a branch each, since they compete for the weights of a shared one.
+    Localisation (`finding`) and classification (`naming`) have a branch each, since they would
+    compete for the weights of a shared one. `averaged` is `Model.averaged_close_ups`.
     """
 
     def __init__(self, channels: int, width: int, averaged: bool) -> None:
@@ -94,14 +109,17 @@ class CloseUpHead(Head):
     def forward(
         self, pooled: Tensor, pixels: Tensor, rois: Tensor, extra: Tensor | None
     ) -> tuple[Tensor, Tensor]:
-        """`extra` holds close-ups that have no region. They are named after the regions."""
+        """Returns the regions' vectors for their boxes and for their classes.
+
+        `extra` holds close-ups that have no region. Their class vectors follow the regions'.
+        """
         image, low, high = rois.split([1, 2, 2], 1)
         centre, side = (low + high) / 2, close_up_side((high - low).amax(1, keepdim=True))
         corners = torch.cat([centre - side / 2, centre + side / 2], 1)
         if self._averaged:
             patches = _averaged_close_ups(pixels, image, corners, side)
         else:
-            patches = _cut(pixels, image, corners)
+            patches = _cropped(pixels, image, corners)
         context = self.layers(pooled)
         if extra is None:
             features = self.close_up(patches.to(memory_format=torch.channels_last))

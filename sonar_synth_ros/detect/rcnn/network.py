@@ -1,4 +1,4 @@
-"""A two-stage Faster R-CNN whose every tensor has a fixed shape."""
+"""Defines a two-stage Faster R-CNN in which every tensor has a fixed shape."""
 
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from .proposals import Anchors, RegionProposals
 
 
 class Regions(NamedTuple):
-    """What the first stage makes of a batch of canvases."""
+    """The first stage's results for a batch: normalised pixels, feature maps and anchors."""
 
     pixels: Tensor
     features: list[Tensor]
@@ -24,7 +24,9 @@ def _centred(images: Tensor) -> Tensor:
 
 
 class FasterRcnn(nn.Module):
-    """Takes canvases (batch, 1, height, width) of 0 to 255, with sides divisible by 32.
+    """The detector's network, which runs the backbone and then both stages.
+
+    It takes canvases (batch, 1, height, width) of 0 to 255, with sides divisible by 32.
 
     One output says whether a box holds an object, and another which class that would be. The last
     class is `object`, and its score is the objectness. Weights of model format 1 have no such
@@ -38,7 +40,7 @@ class FasterRcnn(nn.Module):
         self.backbone, self.has_objectness = backbone, has_objectness
         self.rpn = RegionProposals(backbone.channels, backbone.strides)
         self.head = head
-        # Objectness, four offsets and four corner cuts.
+        # The outputs are objectness, four box offsets and four corner cuts.
         self.predictor = nn.Linear(head.width, 1 + 4 + 4)
         self.classifier = nn.Linear(head.width, classes)
         for layer in (self.predictor, self.classifier):
@@ -46,6 +48,7 @@ class FasterRcnn(nn.Module):
             nn.init.zeros_(layer.bias)
 
     def regions(self, images: Tensor) -> Regions:
+        """Runs the backbone and the region proposal network."""
         pixels = _centred(images)
         features = self.backbone(pixels)
         return Regions(pixels, features, self.rpn.anchors(images, features))
@@ -53,6 +56,10 @@ class FasterRcnn(nn.Module):
     def predict(
         self, regions: Regions, boxes: Tensor, close_ups: Tensor | None = None
     ) -> Predictions:
+        """Runs the second stage on boxes (batch, count, 4).
+
+        `close_ups` are extra crops (crops, 1, side, side) of 0 to 255, which are only classified.
+        """
         batch, count, _ = boxes.shape
         rois = as_rois(boxes)
         pooled = pooled_features(regions.features, self.backbone.strides, rois)
@@ -62,12 +69,12 @@ class FasterRcnn(nn.Module):
         objectness, offsets, cuts = outputs.split([1, 4, 4], -1)
         logits = self.classifier(naming).float()
         of_boxes = logits[: batch * count].unflatten(0, (batch, count))
-        return Predictions(
-            objectness[..., 0], offsets * 0.2, cuts * 0.2 + 0.3, of_boxes, logits[batch * count :]
-        )
+        # The outputs start near 0, so this starts boxes at their proposals, with typical cuts.
+        offsets, cuts = offsets * 0.2, cuts * 0.2 + 0.3
+        return Predictions(objectness[..., 0], offsets, cuts, of_boxes, logits[batch * count :])
 
     def forward(self, images: Tensor, proposals: int) -> tuple[Tensor, Tensor]:
-        """Returns the outline and the class scores of this many regions in each canvas."""
+        """Returns outlines (batch, proposals, 8) and scores (batch, proposals, classes)."""
         regions = self.regions(images)
         boxes, logits = self.rpn.best(regions.anchors, proposals)
         predicted = self.predict(regions, boxes)

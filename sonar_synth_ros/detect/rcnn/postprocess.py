@@ -1,4 +1,4 @@
-"""Turns what both stages say of each region into a box and a score for each class."""
+"""Combines both stages' predictions for each region into a box and a score for each class."""
 
 from typing import NamedTuple
 
@@ -8,8 +8,8 @@ from torch import Tensor
 from ..suppression import pairwise_iou
 from .boxes import decode
 
-# Both stages must agree, so a score is a weighted geometric mean of theirs. The thresholds of a
-# model of format 1 were set for another weight.
+# Both stages must agree, so a score is a weighted geometric mean of theirs. These are the second
+# stage's weights. The thresholds of a model of format 1 were set for the latter.
 _SECOND_STAGE_SHARE, _FORMAT_1_SHARE = 0.5, 0.7
 VOTING_IOU = 0.4
 """Boxes that overlap this much are taken to be on one object."""
@@ -18,23 +18,28 @@ _AVERAGING_IOU = 0.6
 
 
 class Predictions(NamedTuple):
-    """What the second stage makes of each box."""
+    """The second stage's outputs for each box, as (batch, count, ...)."""
 
     objectness: Tensor
+    """The logit that the box holds an object."""
     offsets: Tensor
     cuts: Tensor
+    """The four corner cuts of the object's outline."""
     class_logits: Tensor
     close_up_logits: Tensor
     """The class logits of close-ups that have no box."""
 
 
 def _voted(boxes: Tensor, logits: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
-    """Boxes on one object vote on its logits, and close ones on its box, which steadies both."""
+    """Does box voting: returns each box and its logits as weighted means over overlapping boxes.
+
+    Boxes on one object vote on its logits, and close ones on its box, which steadies both.
+    """
     iou = pairwise_iou(boxes, boxes)
 
-    def mean(values: Tensor, least_iou: float) -> Tensor:
-        votes = (iou > least_iou) * weights[:, None]
-        # Not a matrix product, which a GPU would compute in reduced precision.
+    def mean(values: Tensor, min_iou: float) -> Tensor:
+        votes = (iou > min_iou) * weights[:, None]
+        # This avoids a matrix product, which a GPU would compute in reduced precision.
         return (votes[..., None] * values[:, None]).sum(2) / votes.sum(2, keepdim=True)
 
     return mean(boxes, _AVERAGING_IOU), mean(logits, VOTING_IOU)

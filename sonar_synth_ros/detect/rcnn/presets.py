@@ -19,7 +19,11 @@ def build_network(
     averaged_close_ups: bool = True,
     has_objectness: bool = True,
 ) -> FasterRcnn:
-    """`imagenet` downloads a ResNet's pretrained weights; the other presets have none."""
+    """Returns a preset's untrained network, for this many classes.
+
+    `imagenet` downloads a ResNet's pretrained weights, and the other presets have none.
+    `averaged_close_ups` and `has_objectness` are as in `Model`.
+    """
     backbone: Backbone
     head: Head
     if preset in SAME_WEIGHTS:

@@ -1,4 +1,4 @@
-"""Faster R-CNN's first stage, the region proposal network."""
+"""Defines Faster R-CNN's first stage, the region proposal network."""
 
 from typing import NamedTuple
 
@@ -12,16 +12,23 @@ from torchvision.models.detection.rpn import RPNHead
 from ..suppression import non_maximum_suppression, pairwise_iou
 from .boxes import decode, take
 
+# At least this many of the best cells are decoded, and the proposals are chosen among them.
 _CANDIDATES = 64
-# In logits: what a cell gains by beating its neighbours, and a box by overlapping no better one.
+# The logits that a cell gains by beating its neighbours, and a box by overlapping no better one.
 _PEAK_BONUS, _DISTINCT_BONUS = 2.0, 2.0
+# A box overlaps another if their IoU is above this.
 _DISTINCT_IOU = 0.5
-# Proposals are only ranked by this suppression, so it need not be exact.
+# The rounds of suppression. Proposals are only ranked by it, so it need not be exact.
 _ROUNDS = 2
+# Every anchor starts with this objectness logit, since nearly all of them are background.
+_PRIOR_LOGIT = -5.0
 
 
 class Anchors(NamedTuple):
-    """Every anchor's box, with its objectness logit and four offsets for each picture."""
+    """The anchor boxes (anchors, 4), and what the first stage predicts for them.
+
+    `objectness` holds logits (batch, anchors), and `offsets` is (batch, anchors, 4).
+    """
 
     boxes: Tensor
     objectness: Tensor
@@ -31,6 +38,8 @@ class Anchors(NamedTuple):
 
 
 class RegionProposals(RPNHead):
+    """The region proposal network, for feature maps with these channels and strides."""
+
     def __init__(self, channels: int, strides: tuple[int, ...]) -> None:
         single = len(strides) == 1
         sizes = [(16, 32, 64, 128) if single else (2 * s, 3 * s, 5 * s) for s in strides]
@@ -38,9 +47,10 @@ class RegionProposals(RPNHead):
         self._per_cell = generator.num_anchors_per_location()[0]
         super().__init__(channels, self._per_cell, conv_depth=int(not single))
         self.anchor_generator = generator
-        nn.init.constant_(self.cls_logits.bias, -5.0)
+        nn.init.constant_(self.cls_logits.bias, _PRIOR_LOGIT)
 
     def anchors(self, images: Tensor, features: list[Tensor]) -> Anchors:
+        """Returns every anchor of the images' feature maps, with its predictions."""
         logits, offsets = self(features)
         best = [each.detach().amax(1, keepdim=True).float() for each in logits]
         peaks = [each >= functional.max_pool2d(each, 3, 1, 1) for each in best]

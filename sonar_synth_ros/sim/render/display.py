@@ -1,4 +1,4 @@
-"""How a sonar turns power into the 8-bit picture that it sends or saves."""
+"""Models how a sonar turns echo power into the 8-bit image that it sends or saves."""
 
 from __future__ import annotations
 
@@ -10,13 +10,18 @@ from numpy.random import Generator
 
 from ..sampling import chance, log_uniform
 
+# This is 10 / ln(10), which turns the natural logarithm of a power into decibels.
 _DECIBELS_PER_NEPER = 4.343
+# The quantile of a ping's power that is shown at `brightness`.
+_PEAK_QUANTILE = 0.999
 
 
 @dataclass(frozen=True)
 class Display:
+    """A logarithmic or power-law mapping from power to grey levels, with optional JPEG loss."""
+
     dynamic_range_db: float | None
-    """None is a power-law display."""
+    """The decibels that a logarithmic display spans, or None for a power-law display."""
     gamma: float
     brightness: float
     """The level of the brightest echoes, as a share of white. A dark picture has few levels."""
@@ -24,18 +29,19 @@ class Display:
 
     @staticmethod
     def random(rng: Generator) -> Display:
+        """Draws a logarithmic, power-law or dark linear display."""
         quality = int(rng.integers(55, 96)) if chance(rng, 0.2) else None
         brightness = rng.uniform(0.6, 1.35)
         if chance(rng, 0.5):
             return Display(rng.uniform(32, 65), rng.uniform(0.8, 1.4), brightness, quality)
-        if chance(rng, 0.4):  # Plain amplitudes, with room left for the strongest echo.
+        if chance(rng, 0.4):  # This shows linear amplitudes, with headroom for the strongest echo.
             return Display(None, 0.5, log_uniform(rng, 0.15, 0.8), quality)
         return Display(None, rng.uniform(0.25, 0.6), brightness, quality)
 
     def show(self, level: np.ndarray) -> np.ndarray:
         """Returns the picture of `level`, the natural logarithm of power, which it overwrites."""
         ranked = np.sort(level[::3, ::3], axis=None)
-        peak = float(ranked[int(0.999 * ranked.size)])
+        peak = float(ranked[int(_PEAK_QUANTILE * ranked.size)])
         if self.dynamic_range_db is None:
             level -= peak
             level *= self.gamma

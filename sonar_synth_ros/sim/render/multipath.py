@@ -1,4 +1,4 @@
-"""What the water adds to a scene's echoes: ghosts, tails, arcs and clouds. None is an object."""
+"""Adds multipath ghosts, ringing tails, arcs and clouds to a scene. None of them is labelled."""
 
 from dataclasses import replace
 
@@ -9,19 +9,19 @@ from numpy.random import Generator
 from ..sampling import blotches, bump, chance, decibels, log_uniform, wobble
 from .echoes import Echoes
 
-Cells = list[int]
-"""A box in whole beams and range bins."""
+CellBox = list[int]
+"""A box x0, y0, x1, y1, in whole beams and range bins."""
 
 
-def add_patch(power: np.ndarray, patch: np.ndarray, top: int, left: int) -> None:
+def _add_patch(power: np.ndarray, patch: np.ndarray, top: int, left: int) -> None:
     """Adds as much of the patch as lies within the picture, in place."""
     below = power[max(top, 0) :, max(left, 0) :]
     shown = patch[max(-top, 0) :, max(-left, 0) :][: below.shape[0], : below.shape[1]]
     below[: shown.shape[0], : shown.shape[1]] += shown
 
 
-def _add_ghosts(rng: Generator, power: np.ndarray, echo: np.ndarray, box: Cells) -> None:
-    """An echo that comes back by way of the surface is late, weaker, and broken up by waves."""
+def _add_ghosts(rng: Generator, power: np.ndarray, echo: np.ndarray, box: CellBox) -> None:
+    """Adds echoes that return by way of the surface: late, weaker, and broken up by waves."""
     (_, y0, _, y1), (bins, beams) = box, power.shape
     delay = (y1 - y0) * rng.uniform(0.6, 1.2) + bins * log_uniform(rng, 0.02, 0.25)
     # A small body's ghost has all of its energy in a few cells, and so shows more plainly.
@@ -35,25 +35,24 @@ def _add_ghosts(rng: Generator, power: np.ndarray, echo: np.ndarray, box: Cells)
         ghost = cv2.blur(ghost, (1 + round(rough * width / 4), 1))
         ghost *= blotches(rng, ghost.shape, (height / 2, rng.uniform(2, 5)), rng.uniform(0.6, 1.5))
         left = (box[0] + box[2] - width) / 2 + drift * rng.uniform(0.5, 1.5)
-        add_patch(power, level * ghost, round(y0 + bounce * delay), round(left))
+        _add_patch(power, level * ghost, round(y0 + bounce * delay), round(left))
         level *= decibels(rng, -8, 0)
 
 
-def _add_tail(rng: Generator, power: np.ndarray, echo: np.ndarray, box: Cells) -> None:
-    """A hollow body rings on after the pulse, in the beams that hit it hardest."""
+def _add_tail(rng: Generator, power: np.ndarray, echo: np.ndarray, box: CellBox) -> None:
+    """Adds the tail of a hollow body that rings on, in the beams that hit it hardest."""
     x0, _, x1, y1 = box
     count = len(power) - y1
     fading = np.exp(-np.minimum(np.arange(count) / len(power) / log_uniform(rng, 0.02, 0.7), 20))
-    beads = np.exp(
-        rng.uniform(0.2, 1.2) * wobble(rng, count, 1 + count // int(rng.integers(3, 25)))
-    )
+    contrast = rng.uniform(0.2, 1.2)
+    beads = np.exp(contrast * wobble(rng, count, 1 + count // int(rng.integers(3, 25))))
     across = echo.mean(axis=0) ** 2
     across *= echo.mean() / (across.max() + 1e-12) * decibels(rng, -14, 0)
     power[y1:, x0:x1] += np.outer(fading * beads, across)
 
 
-def _add_arcs(rng: Generator, power: np.ndarray, echo: np.ndarray, box: Cells) -> None:
-    """The surface or floor that an object touches is first heard at the object's own range."""
+def _add_arcs(rng: Generator, power: np.ndarray, echo: np.ndarray, box: CellBox) -> None:
+    """Adds the echo of a surface or floor that the object touches, which starts at its range."""
     (_, y0, _, y1), (bins, beams) = box, power.shape
     start = max(0, round(y0 + rng.uniform(-0.2, 0.3) * (y1 - y0)))
     behind = np.arange(bins - start) / (y1 - y0)
@@ -66,17 +65,17 @@ def _add_arcs(rng: Generator, power: np.ndarray, echo: np.ndarray, box: Cells) -
 
 
 def _add_cloud(rng: Generator, power: np.ndarray, level: float) -> None:
-    """Bubbles, silt or a rough patch of the surface: soft, and with no outline."""
+    """Adds a soft cloud with no outline, as from bubbles, silt or a rough patch of the surface."""
     height, width = (round(side * log_uniform(rng, 0.15, 0.8)) + 2 for side in power.shape)
     cloud = np.outer(bump(height, 0.5, 0.19), bump(width, 0.5, 0.19)).astype(np.float32)
     for cells in (rng.uniform(3, 9, 2), rng.uniform(9, 40, 2)):
         cloud *= blotches(rng, cloud.shape, cells.tolist(), rng.uniform(0.2, 1.1))
     top, left = rng.integers(power.shape) - (height // 2, width // 2)
-    add_patch(power, level * cloud, top, left)
+    _add_patch(power, level * cloud, top, left)
 
 
-def _with_highlights(rng: Generator, bodies: np.ndarray, boxes: list[Cells]) -> np.ndarray:
-    """Real bodies have corners and fittings that no mesh shows, and that outshine the rest."""
+def _with_highlights(rng: Generator, bodies: np.ndarray, boxes: list[CellBox]) -> np.ndarray:
+    """Adds highlights, since real bodies have bright corners and fittings that no mesh shows."""
     bodies = bodies.copy()
     for x0, y0, x1, y1 in boxes:
         echo = bodies[y0:y1, x0:x1]
@@ -92,7 +91,7 @@ def _with_highlights(rng: Generator, bodies: np.ndarray, boxes: list[Cells]) -> 
 
 def in_real_water(rng: Generator, echoes: Echoes, *, open_water: bool) -> Echoes:
     """Returns the echoes with highlights on the objects, an uneven floor, and multipath."""
-    boxes: list[Cells] = np.array([truth.box for truth, _ in echoes.targets], int).tolist()
+    boxes: list[CellBox] = np.array([truth.box for truth, _ in echoes.targets], int).tolist()
     bodies = _with_highlights(rng, echoes.bodies, boxes)
     if chance(rng, 0.3):  # Walls too are brighter in some stretches than in others.
         bodies *= blotches(rng, bodies.shape, rng.uniform(4, 12, 2).tolist(), 0.6)

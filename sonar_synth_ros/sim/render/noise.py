@@ -1,6 +1,6 @@
-"""What a sonar shows with no echo at all: its own noise, rings at the head, and interference.
+"""Draws what a sonar shows with no target: its own noise, rings at the head, and interference.
 
-Every picture here is range bins by beams, and its powers are relative to the usual noise level.
+Every image here is range bins by beams, and its powers are relative to the usual noise level.
 """
 
 from collections.abc import Iterator
@@ -8,14 +8,14 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.random import Generator
 
-from ..sampling import blotches, bump, chance, decibels, log_uniform, wobble
+from ..sampling import bell, blotches, bump, chance, decibels, log_uniform, wobble
 
 Pattern = tuple[np.ndarray, np.ndarray]
 """A profile along range and one across the beams, whose outer product is a picture."""
 
 
-def _trend(rng: Generator, bins: int) -> np.ndarray:
-    """Time-varying gain raises the noise with range, until the gain reaches its limit."""
+def _range_trend(rng: Generator, bins: int) -> np.ndarray:
+    """Draws the noise along range, which time-varying gain raises until it reaches its limit."""
     along = np.linspace(0, 1, bins)
     trend = np.exp(0.25 * wobble(rng, bins, 4) + rng.normal(0, 0.4) * (2 * along - 1))
     if chance(rng, 0.4):
@@ -25,7 +25,7 @@ def _trend(rng: Generator, bins: int) -> np.ndarray:
 
 
 def _rings(rng: Generator, bins: int, beams: int) -> Iterator[Pattern]:
-    """The transmitter's ringing and the vehicle's own frame."""
+    """Yields the rings that come from the transmitter's ringing and the vehicle's own frame."""
     along = np.linspace(0, 1, bins)
     for _ in range(rng.poisson(0.8)):
         near_head = chance(rng, 0.7)
@@ -35,7 +35,7 @@ def _rings(rng: Generator, bins: int, beams: int) -> Iterator[Pattern]:
         teeth = np.exp(rng.uniform(0, 1) * wobble(rng, beams, beams // 3))
         teeth *= bump(beams, rng.uniform(0, 1), log_uniform(rng, 0.2, 2))
         yield ring, teeth
-        if near_head and chance(rng, 0.5):  # The housing rings on, and a few beams most of all.
+        if near_head and chance(rng, 0.5):  # The housing rings on, most of all in a few beams.
             behind = along - centre
             level = ring.max() * decibels(rng, -12, -2)
             yield level * (behind > 0) * np.exp(-np.abs(behind) / rng.uniform(0.02, 0.15)), teeth
@@ -55,9 +55,6 @@ def _add_own_vehicle(rng: Generator, noise: np.ndarray) -> None:
     bow = rng.choice([0, rng.uniform(-0.1, 0.3)], p=(0.25, 0.75)) * across**2
     behind = along - (centre + bow + rng.normal(0, 0.025) * across).astype(np.float32)
 
-    def bell(offset: np.ndarray, width: float) -> np.ndarray:
-        return np.exp(-np.minimum((offset / width) ** 2, 30))
-
     reach = np.where(behind > 0, rng.uniform(0.01, 0.06), -rng.uniform(0.002, 0.03))
     haze = np.exp(-np.minimum(behind / reach.astype(np.float32), 30))
     comb = np.abs(np.cos(across * np.pi * rng.uniform(8, 26))) ** log_uniform(rng, 0.5, 6)
@@ -72,7 +69,7 @@ def _add_own_vehicle(rng: Generator, noise: np.ndarray) -> None:
 
 
 def _near_field(rng: Generator, bins: int, beams: int) -> Iterator[Pattern]:
-    """The first bins hold the transmit pulse, and glints from the guard and the vehicle."""
+    """Yields the transmit pulse in the first bins, and glints from the guard and the vehicle."""
     first = bump(bins, rng.uniform(0, 0.03), log_uniform(rng, 0.004, 0.03))
     yield first * decibels(rng, 8, 28), np.exp(rng.uniform(0, 1.2) * wobble(rng, beams, 9))
     for _ in range(rng.integers(0, 10)):
@@ -80,8 +77,8 @@ def _near_field(rng: Generator, bins: int, beams: int) -> Iterator[Pattern]:
         yield along * decibels(rng, 2, 22), bump(beams, rng.random(), rng.uniform(0.02, 0.15))
 
 
-def _beads(rng: Generator, bins: int) -> np.ndarray:
-    """A steady tone beats against the sampling clock, and so comes and goes along range."""
+def _beat_pattern(rng: Generator, bins: int) -> np.ndarray:
+    """Draws a steady tone's level along range, which beats against the sampling clock."""
     beat = np.cos(np.linspace(0, np.pi * log_uniform(rng, 25, 160), bins)) ** 2
     depth = rng.choice([0, rng.uniform(0.3, 1), 1])
     flicker = np.exp(rng.uniform(0, 0.7) * wobble(rng, bins, round(log_uniform(rng, 10, 250))))
@@ -89,9 +86,10 @@ def _beads(rng: Generator, bins: int) -> np.ndarray:
 
 
 def _stripes(rng: Generator, trend: np.ndarray, beams: int) -> Iterator[Pattern]:
-    """Electrical noise is in phase on every element, so the array sees it dead ahead.
+    """Yields radial stripes of noise.
 
-    Another sound source does the same on its own bearing. Side lobes spread each into spokes.
+    Electrical noise is in phase on every element, so the array sees it dead ahead. Another sound
+    source does the same on its own bearing. Side lobes spread each into spokes.
     """
     bins = len(trend)
     bearings = [0.5 + rng.choice([0, rng.normal(0, 0.03)])] if chance(rng, 0.35) else []
@@ -101,14 +99,14 @@ def _stripes(rng: Generator, trend: np.ndarray, beams: int) -> Iterator[Pattern]
         lobes = np.sinc(offset / rng.uniform(1, 2.5)) ** 2 * decibels(rng, -15, 0)
         spokes = np.exp(wobble(rng, beams, beams // 4)) * decibels(rng, -35, -14)
         across = np.exp(-np.minimum(2 * offset**2, 30)) + lobes + spokes
-        yield trend * _beads(rng, bins) * decibels(rng, 3, 26), across
+        yield trend * _beat_pattern(rng, bins) * decibels(rng, 3, 26), across
     for _ in range(rng.poisson(0.8)):
         streak = bump(bins, rng.uniform(0, 1), log_uniform(rng, 0.05, 1)) * decibels(rng, -2, 10)
         yield streak, bump(beams, rng.uniform(0, 1), log_uniform(rng, 0.003, 0.04))
 
 
-def _boundaries(rng: Generator, bins: int, beams: int) -> Iterator[Pattern]:
-    """The surface and the floor, heard through side lobes from one range on."""
+def _reverberation(rng: Generator, bins: int, beams: int) -> Iterator[Pattern]:
+    """Yields the echoes of the surface and floor that side lobes pick up from one range on."""
     for _ in range(rng.choice(3, p=(0.62, 0.28, 0.1))):
         beyond = np.linspace(0, 1, bins) - rng.uniform(0.1, 0.95)
         onset = np.clip(beyond / log_uniform(rng, 0.005, 0.08), 0, 1)
@@ -121,16 +119,16 @@ def _boundaries(rng: Generator, bins: int, beams: int) -> Iterator[Pattern]:
 
 
 def noise_floor(rng: Generator, bins: int, beams: int) -> np.ndarray:
-    """Draws the noise that stays the same from ping to ping."""
-    trend = _trend(rng, bins)
+    """Draws the noise power (bins, beams) that stays the same from ping to ping."""
+    trend = _range_trend(rng, bins)
     patterns = [
         (trend, np.exp(rng.uniform(0, 0.2) * wobble(rng, beams, 12))),
         *_rings(rng, bins, beams),
         *(_near_field(rng, bins, beams) if chance(rng, 0.35) else ()),
         *_stripes(rng, trend, beams),
-        *_boundaries(rng, bins, beams),
+        *_reverberation(rng, bins, beams),
     ]
-    # Tails are cut, since subnormal numbers are slow.
+    # Tiny values are set to 0, since arithmetic on subnormal numbers is slow.
     factors = (np.array(parts, np.float32) for parts in zip(*patterns, strict=True))
     along, across = (np.where(each > 1e-6, each, 0) for each in factors)
     noise = along.T @ across
@@ -140,7 +138,7 @@ def noise_floor(rng: Generator, bins: int, beams: int) -> np.ndarray:
 
 
 def add_interference(rng: Generator, power: np.ndarray, level: float) -> None:
-    """Adds another instrument's pulses in place: a train of dashes, or one band of them."""
+    """Adds another instrument's pulses of power `level` in place, as a train or band of dashes."""
     bins, beams = power.shape
     first, height = int(rng.integers(bins)), 1 + int(bins * log_uniform(rng, 0.001, 0.012))
     if chance(rng, 0.3):

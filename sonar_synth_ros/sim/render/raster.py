@@ -1,9 +1,10 @@
-"""The acoustic renderer's compiled core.
+"""Renders the echoes of a scene, in code that numba compiles.
 
 A beam is a half plane through the sonar. Triangles that cross it become segments, which fill a
-depth buffer over elevation; what is nearest at each elevation echoes into the range bins that it
+depth buffer over elevation. What is nearest at each elevation echoes into the range bins that it
 spans. The floor is walked bin by bin instead, which keeps its texture and the shadows on it sharp
-at grazing angles. In a beam's plane, s is outward, t is up, and elevation is the tangent t / s.
+at grazing angles. In a beam's plane, s is outward, t is up, and elevation is given as the tangent t
+/ s.
 """
 
 import math
@@ -16,16 +17,24 @@ from ..floor import TILE
 _compiled = numba.njit(cache=True, fastmath=True, nogil=True, error_model="numpy")
 _inlined = numba.njit(cache=True, fastmath=True, inline="always", error_model="numpy")
 _WRAP = TILE - 1
+# The depth of a ray that hits nothing.
 _FAR = 1e9
-_LIT = 0.03
+# A ray adds to its body's mask only where the vertical beam's gain is above this.
+_MIN_MASK_GAIN = 0.03
+# Ringing falls by a factor of e this many times over the range window.
+_RINGING_DECAYS = 12
+# A surface has an edge where the cosine of incidence changes by this much between two rays.
+_FOLD_STEP = 0.4
 
-# Columns of the tally kept for each body.
+# The columns of each body's tally: the rays that cross it, the rays that it echoes, and its energy.
 COVERED, SEEN, ENERGY = 0, 1, 2
+# The last columns of a row of `materials`.
 _RIM, _FAR_WALL, _LEAK, _CREST, _IS_TARGET = range(9, 14)
 
 
 @_inlined
 def _texel(tiles: np.ndarray, layer: int, u: float, v: float) -> float:
+    """Samples a tile bilinearly at (u, v) in cells, wrapping round at its edges."""
     column, row = math.floor(u), math.floor(v)
     du, dv = u - column, v - row
     left, right = column & _WRAP, (column + 1) & _WRAP
@@ -37,7 +46,10 @@ def _texel(tiles: np.ndarray, layer: int, u: float, v: float) -> float:
 
 @_inlined
 def layer_at(tiles: np.ndarray, placement: np.ndarray, layer: int, x: float, y: float) -> float:
-    """A floor layer's value at a world position."""
+    """Returns the value of one of a `Floor`'s layers at a world position in metres.
+
+    Layer 0 is the relief, whose value is the floor's height in metres.
+    """
     cos, sin = placement[layer, 0], placement[layer, 1]
     u, v = x * cos + y * sin + placement[layer, 2], y * cos - x * sin + placement[layer, 3]
     return _texel(tiles, layer, u, v) * placement[layer, 4]
@@ -47,7 +59,10 @@ def layer_at(tiles: np.ndarray, placement: np.ndarray, layer: int, x: float, y: 
 def _faces_by_beam(
     vertices: np.ndarray, faces: np.ndarray, fov: float, beams: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """For each beam, the faces that may cross it, in their own order."""
+    """Lists the faces that may cross each beam, in the mesh's order.
+
+    Returns `starts` and `listed`. A beam's faces are `listed[starts[beam] : starts[beam + 1]]`.
+    """
     beam_of = (np.arctan2(-vertices[:, 1], vertices[:, 0]) / fov + 0.5) * beams - 0.5
     spans = np.zeros((len(faces), 2), np.int64)
     starts = np.zeros(beams + 1, np.int64)
@@ -73,7 +88,7 @@ def _faces_by_beam(
 def _segment(
     vertices: np.ndarray, faces: np.ndarray, face: int, cos: float, sin: float
 ) -> tuple[bool, float, float, float, float]:
-    """Where a face crosses a beam, ahead of the sonar, as two (s, t) points."""
+    """Returns whether a face crosses a beam ahead of the sonar, and where, as two (s, t) points."""
     found, s0, t0, s1, t1 = 0, 0.0, 0.0, 0.0, 0.0
     for corner in range(3):
         a, b = faces[face, corner], faces[face, (corner + 1) % 3]
@@ -99,7 +114,7 @@ def _segment(
 
 @_inlined
 def _deposit(line: np.ndarray, first: float, last: float, energy: float) -> None:
-    """Spread energy evenly between two fractional bins."""
+    """Spreads energy evenly between two fractional range bins of one beam's `line`."""
     if last - first < 1:
         first, last = (first + last - 1) / 2, (first + last + 1) / 2
     density = energy / (last - first)
@@ -127,11 +142,24 @@ def render(
     beams: int,
     bins: int,
 ) -> tuple[np.ndarray, ...]:
-    """Returns the power of the bodies and of the floor, the owning body (from 1) and the shade,
-    all as beams by bins; and each body's tally.
+    """Renders the echoes of the bodies and the floor, without noise.
 
-    `vertices` are in the sonar's frame. A row of `materials` is a `Material`; the last column
-    says whether the body is a target, since a target owns the cells that it shares with clutter.
+    Returns four arrays of (beams, bins): the power of the bodies, the power of the floor, the
+    number of the body that owns each cell (from 1, or 0 for none), and the share of the floor's
+    echo that shadows leave. A fifth array (bodies, 3) holds each body's tally.
+
+    Args:
+        vertices: The vertices of all bodies, in the sonar's frame.
+        faces: The three vertex indices of each face.
+        face_gain: Each face's reflectivity, relative to its body's.
+        face_body: The index of each face's body.
+        materials: For each body, its `Material` and then whether it is a target. A target owns the
+            cells that it shares with clutter.
+        tiles, placement: The floor's layers, as in `Floor`.
+        floor_gain: The power of the floor's echo at normal incidence.
+        floor_mirror: The share of a body's echo that returns by way of the floor.
+        position, axes, fov, window: The sonar's pose and view, as in `Sensor`.
+        reach, pattern: The vertical beam, as `Sensor.vertical_pattern` returns it.
     """
     echo = np.zeros((beams, bins), np.float32)
     floor = np.zeros((beams, bins), np.float32)
@@ -148,7 +176,7 @@ def render(
     squareness = np.empty(rays)
     nearest_face, last_body = np.empty(rays, np.int64), np.empty(rays, np.int64)
     horizon, ringing = np.empty(bins), np.empty(bins, np.float32)
-    ringing_decay = math.exp(-12 / bins)
+    ringing_decay = math.exp(-_RINGING_DECAYS / bins)
 
     for beam in range(beams):
         bearing = ((beam + 0.5) / beams - 0.5) * fov
@@ -156,6 +184,7 @@ def render(
         out, up = axes[:, 0] * cos - axes[:, 1] * sin, axes[:, 2]
         line = echo[beam]
 
+        # Find the nearest face on each ray, and the far side of that face's body.
         depth[:], last_body[:] = _FAR, -1
         for face in listed[starts[beam] : starts[beam + 1]]:
             crosses, s0, t0, s1, t1 = _segment(vertices, faces, face, cos, sin)
@@ -181,6 +210,7 @@ def render(
                     squareness[ray] = slant * slant / (slant * slant + along * along)
                     spread[ray] = min(abs(distance * ray_step * along / slant), s1 - s0 + bin_size)
 
+        # Walk along the floor bin by bin, keeping the horizon that its relief makes.
         # The floor cuts the beam's plane in a line: `drop` is the way down to it, `run` along it.
         steepness = math.hypot(out[2], up[2])
         down_s, down_t = -out[2] / steepness, -up[2] / steepness
@@ -211,6 +241,7 @@ def render(
             lit *= pattern[ray] * grazing * grazing
             floor[beam, index] = floor_gain * lit * math.exp(min(patch, 4.0))
 
+        # Add each ray's echo to its range bins, with edge echoes and delayed repeats.
         ringing[:], last_facing = 0, 0.0
         for ray in range(rays):
             distance = depth[ray]
@@ -231,16 +262,16 @@ def render(
             blotch = _texel(tiles, 2, (x + 0.6 * z) * cells, (y + 0.8 * z) * cells)
             strength = diffuse * facing**falloff + glint * math.exp(sharpness * (facing - 1))
             strength += materials[body, _CREST] * squareness[ray] ** 2 * facing**3
-            heard = pattern[ray] * math.exp(mottle * min(blotch, 2.5))
-            strength *= face_gain[face] * heard
+            gain = pattern[ray] * math.exp(mottle * min(blotch, 2.5))
+            strength *= face_gain[face] * gain
             energy = strength * distance * ray_step / (secants[ray] ** 2 * bin_size)
             half = spread[ray] / bin_size / 2
             _deposit(line, middle - half, middle + half, energy)
             if materials[body, _RIM] > 0 and 0 < ray < rays - 1:
                 # An edge is where the surface ends or folds.
                 step = max(depth[ray - 1], depth[ray + 1]) - distance
-                if step > 3 * (spread[ray] + bin_size) or abs(facing - last_facing) > 0.4:
-                    rim = materials[body, _RIM] * math.sqrt(face_gain[face]) * heard
+                if step > 3 * (spread[ray] + bin_size) or abs(facing - last_facing) > _FOLD_STEP:
+                    rim = materials[body, _RIM] * math.sqrt(face_gain[face]) * gain
                     _deposit(line, middle, middle, rim)
                     tally[body, ENERGY] += rim
             last_facing = facing
@@ -257,12 +288,13 @@ def render(
                 _deposit(line, late - half - 1, late + half + 1, energy * floor_mirror)
             tally[body, SEEN] += 1
             tally[body, ENERGY] += energy
-            if pattern[ray] > _LIT:
+            if pattern[ray] > _MIN_MASK_GAIN:
                 end = (back[ray] - window[0]) / bin_size if materials[body, _FAR_WALL] else middle
                 for index in range(max(0, int(middle - half)), min(bins, int(end + half) + 1)):
                     if materials[body, _IS_TARGET] or owner[beam, index] == 0:
                         owner[beam, index] = body + 1
 
+        # Add the ringing, which decays exponentially along range.
         tail = 0.0
         for index in range(bins if ringing.any() else 0):
             tail = tail * ringing_decay + ringing[index] * (1 - ringing_decay)
@@ -274,7 +306,7 @@ def render(
 def _incidence(
     vertices: np.ndarray, faces: np.ndarray, face: int, x: float, y: float, z: float
 ) -> float:
-    """The length of (x, y, z) along a face's normal. Either side of a face reflects."""
+    """Returns the length of (x, y, z) along a face's normal. Either side of a face reflects."""
     a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
     ux, vx = vertices[b, 0] - vertices[a, 0], vertices[c, 0] - vertices[a, 0]
     uy, vy = vertices[b, 1] - vertices[a, 1], vertices[c, 1] - vertices[a, 1]

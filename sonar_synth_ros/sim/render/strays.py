@@ -1,4 +1,4 @@
-"""Irregular echoes that no mesh would give, such as those of torn nets, scrap and shoals."""
+"""Adds strays: irregular echoes that no mesh gives, like those of torn nets, scrap and shoals."""
 
 from dataclasses import replace
 
@@ -9,13 +9,14 @@ from numpy.random import Generator
 from ...sonar import Annotation
 from ..sampling import chance, decibels, log_uniform
 from ..sensor import Sensor
-from .echoes import Echoes, lead_over_noise
+from .echoes import Echoes, effective_power
 
+# The side of the square on which a stray is drawn, in pixels.
 _SIDE = 64
 
 
-def _scribble(rng: Generator) -> np.ndarray:
-    """A square of strokes and dotted trails, with echoes of itself; range runs down."""
+def _stray_patch(rng: Generator) -> np.ndarray:
+    """Draws a square of strokes and dotted trails, with delayed repeats. Range runs down."""
     patch = np.zeros((_SIDE, _SIDE), np.float32)
     curl = rng.choice([0.0, 0.15, 0.4], p=(0.2, 0.4, 0.4))
     for _ in range(rng.integers(1, 5)):
@@ -33,7 +34,7 @@ def _scribble(rng: Generator) -> np.ndarray:
     cells = int(rng.integers(4, 30))
     mottle = cv2.resize(rng.standard_normal((cells, cells), np.float32), patch.shape)
     patch *= np.exp(rng.uniform(0.3, 1.8) * mottle)
-    # A straight stroke and its echo would be a bottle's two walls.
+    # A straight stroke and its echo would look like a bottle's two walls.
     for _ in range(rng.integers(0, 4) if curl else 0):
         delay = rng.integers(2, 12)
         patch[delay:] += decibels(rng, -12, -2) * patch[:-delay]
@@ -44,7 +45,10 @@ def _scribble(rng: Generator) -> np.ndarray:
 def with_strays(
     rng: Generator, echoes: Echoes, sensor: Sensor, count: int, label: str | None
 ) -> Echoes:
-    """Adds up to `count` of them, clear of every target. With a label, they are targets too."""
+    """Returns the echoes with up to `count` strays added, each clear of every target.
+
+    With a `label`, the strays become targets too.
+    """
     bodies, targets = echoes.bodies.copy(), list(echoes.targets)
     for _ in range(count):
         size, along = log_uniform(rng, 0.05, 0.45), rng.uniform(0.1, 1)
@@ -58,14 +62,14 @@ def with_strays(
         taken = (truth.box for truth, _ in targets)
         if any(b[0] < x1 and x0 < b[2] and b[1] < y1 and y0 < b[3] for b in taken):
             continue
-        patch = cv2.resize(_scribble(rng), (width, height), interpolation=cv2.INTER_AREA)
+        patch = cv2.resize(_stray_patch(rng), (width, height), interpolation=cv2.INTER_AREA)
         patch = decibels(rng, -6, 14) * np.maximum(patch, 0)
         shown = patch[y0 - top : y1 - top, x0 - left : x1 - left]
         mask = np.zeros(bodies.shape, bool)
         mask[y0:y1, x0:x1] = shown > patch.mean()
         if label and (cells := np.count_nonzero(mask)):
-            found = Annotation.from_mask(label, mask, visibility=float(shown.sum() / patch.sum()))
-            lead = lead_over_noise(shown.sum() / cells, cells) - bodies[mask].mean() / 2
-            targets.append((found, lead))
+            stray = Annotation.from_mask(label, mask, visibility=float(shown.sum() / patch.sum()))
+            excess = effective_power(shown.sum() / cells, cells) - bodies[mask].mean() / 2
+            targets.append((stray, excess))
         bodies[y0:y1, x0:x1] += shown
     return replace(echoes, bodies=bodies, targets=targets)

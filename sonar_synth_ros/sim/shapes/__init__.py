@@ -1,1 +1,1 @@
-"""Meshes of the built-in shapes, and of the targets that a user gives."""
+"""Builds the meshes of the built-in shapes, and reads those that a user gives."""

@@ -1,4 +1,4 @@
-"""Man-made things with no class of their own, built at random. Each is about a metre long."""
+"""Builds random man-made objects that have no class of their own. Each is about a metre long."""
 
 import math
 
@@ -11,7 +11,7 @@ from .mesh import Mesh, ball, cuboid, cylinder, lathe, skin, tube
 
 
 def slab(rng: Generator) -> Mesh:
-    """A block with an irregular or star-shaped outline, at times hollow like a breeze block."""
+    """Builds an irregular or star-shaped block, which at times is hollow like a breeze block."""
     corners = int(rng.integers(3, 12))
     angles = np.sort(np.arange(corners) + rng.uniform(-0.4, 0.4, corners)) * 2 * np.pi / corners
     radii = rng.uniform(rng.uniform(0.15, 0.7), 1, corners) / 2
@@ -21,8 +21,8 @@ def slab(rng: Generator) -> Mesh:
     return skin(np.array([outline, top, top * (0.75, 0.75, 1), inner]))
 
 
-def turned_part(rng: Generator) -> Mesh:
-    """A cone, bell, reel or shell, standing or lying."""
+def lathed_part(rng: Generator) -> Mesh:
+    """Builds a cone, bell, reel or shell that stands or lies."""
     count = int(rng.integers(3, 7))
     radii = np.r_[0, rng.uniform(0.08, 1, count) * log_uniform(rng, 0.2, 0.7), 0]
     heights = np.r_[0, np.linspace(0, 1, count), 1]
@@ -30,7 +30,7 @@ def turned_part(rng: Generator) -> Mesh:
 
 
 def cage(rng: Generator) -> Mesh:
-    """A round or square trap of bars."""
+    """Builds a round or square trap of bars."""
     sides, height, bar = rng.choice([4, 4, 8]), rng.uniform(0.25, 1), log_uniform(rng, 0.008, 0.03)
     angles = np.linspace(0, 2 * np.pi, sides + 1)
     ring = np.c_[np.cos(angles), np.sin(angles), 0 * angles] / 2
@@ -41,7 +41,7 @@ def cage(rng: Generator) -> Mesh:
 
 
 def struts(rng: Generator) -> Mesh:
-    """Bars that meet at odd angles, as on an anchor, a trolley or a bicycle."""
+    """Builds bars that meet at odd angles, as on an anchor, a trolley or a bicycle."""
     joints, bars = [np.zeros(3)], []
     for _ in range(rng.integers(2, 9)):
         start = joints[rng.integers(len(joints))]
@@ -51,7 +51,7 @@ def struts(rng: Generator) -> Mesh:
 
 
 def bundle(rng: Generator) -> Mesh:
-    """Soft rolls and lumps that lie together, as bags, fenders and folded nets do."""
+    """Builds soft rolls and lumps that lie together, as bags, fenders and folded nets do."""
     parts = []
     for _ in range(rng.integers(2, 6)):
         step = np.array([rng.uniform(0.1, 0.4), rng.normal(0, 0.12), 0])
@@ -62,7 +62,7 @@ def bundle(rng: Generator) -> Mesh:
 
 
 def machine(rng: Generator) -> Mesh:
-    """A body with cylinders, floats and boxes on it, as on an ROV, a pump or a car."""
+    """Builds a body with cylinders, floats and boxes on it, like an ROV, a pump or a car."""
     size = np.array([1, rng.uniform(0.35, 0.9), rng.uniform(0.15, 0.5)])
     parts = [cuboid(size).brightened(log_uniform(rng, 0.05, 1))]
     for _ in range(rng.integers(4, 14)):
@@ -74,7 +74,7 @@ def machine(rng: Generator) -> Mesh:
 
 
 def wreck(rng: Generator) -> Mesh:
-    """A barge or a broken hull, with ribs showing and wreckage inside."""
+    """Builds a barge or a broken hull, with ribs showing and wreckage inside."""
     width, height = rng.uniform(0.25, 0.6), rng.uniform(0.03, 0.14)
     if chance(rng, 0.4):
         hull = boat(rng).grounded()

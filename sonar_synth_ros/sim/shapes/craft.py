@@ -1,4 +1,4 @@
-"""Aircraft and boats, whole or as scale models."""
+"""Builds random aircraft and boats, from scale models to full size."""
 
 import math
 
@@ -10,18 +10,20 @@ from .mesh import Mesh, cuboid, skin, tube
 
 
 def _wing(root: float, chord: float, span: float, sweep: float, taper: float) -> Mesh:
-    """Reaches to port from its leading edge at x = `root`. Its edges echo more than its skin."""
+    """Returns a wing that reaches to port from its leading edge at x = `root`.
+
+    Its edges echo more than its skin.
+    """
     tip = root - span * math.tan(sweep)
-    corners = np.array(
-        [(root, 0, 0), (tip, span, 0), (tip - chord * taper, span, 0), (root - chord, 0, 0)]
-    )
+    leading_edge = [(root, 0, 0), (tip, span, 0)]
+    corners = np.array([*leading_edge, (tip - chord * taper, span, 0), (root - chord, 0, 0)])
     sheet = Mesh.of(corners, np.array([(0, 1, 2), (0, 2, 3)]))
     edges = tube(corners[:2], 0.009, 4), tube(corners[2:], 0.005, 4)
     return Mesh.joined([sheet, *(edge.brightened(3) for edge in edges)])
 
 
 def plane(rng: Generator) -> Mesh:
-    """Straight, swept or delta wings, with a tail, and at times engines or stores."""
+    """Builds an aircraft with straight, swept or delta wings, and at times engines or stores."""
     girth = rng.uniform(0.035, 0.075)
     radii = girth * np.array([0.3, rng.uniform(0.6, 1), 1, 1, rng.uniform(0.4, 1), 0.35])
     body = tube(np.outer([0.5, 0.38, 0.2, -0.15, -0.35, -0.5], (1, 0, 0)), radii, 10)
@@ -38,17 +40,14 @@ def plane(rng: Generator) -> Mesh:
         pod = tube([nose, nose - (rng.uniform(0.05, 0.16), 0, 0)], rng.uniform(0.01, 0.03), 6)
         half.append(pod.brightened(log_uniform(rng, 1, 8)))
     side, fin = Mesh.joined(half), _wing(-0.3, 0.18, rng.uniform(0.1, 0.2), 0.6, 0.4)
-    parts = [
-        body.brightened(2),
-        side,
-        side.scaled((1, -1, 1)).brightened(log_uniform(rng, 0.4, 2.5)),
-    ]
-    whole = Mesh.joined([*parts, fin.turned(math.pi / 2)]).scaled(log_uniform(rng, 0.6, 15))
+    other_side = side.scaled((1, -1, 1)).brightened(log_uniform(rng, 0.4, 2.5))
+    parts = [body.brightened(2), side, other_side, fin.turned(math.pi / 2)]
+    whole = Mesh.joined(parts).scaled(log_uniform(rng, 0.6, 15))
     return whole.turned(rng.normal(0, 0.12) + math.pi * chance(rng, 0.1), rng.normal(0, 0.08))
 
 
 def boat(rng: Generator) -> Mesh:
-    """From an open dinghy to a slender ship: mostly upright, at times heeled or capsized."""
+    """Builds a boat, from an open dinghy to a slender ship. At times it is heeled or capsized."""
     half_beam = log_uniform(rng, 0.05, 0.16)
     depth = half_beam * rng.uniform(0.5, 1.2)
     x = np.linspace(-0.5, 0.5, 11)
@@ -62,9 +61,9 @@ def boat(rng: Generator) -> Mesh:
     rings = np.concatenate([rings[:1] * (1, 0, 1), rings])
     planks = np.array([1, 1, 1, 1, 3, 1, log_uniform(rng, 0.05, 1), 1, 3])
     parts = [skin(rings).brightened(np.tile(planks, len(x)).repeat(2))]
-    rail, loudness = rng.uniform(0.003, 0.01), log_uniform(rng, 1, 8)
+    rail, rail_gain = rng.uniform(0.003, 0.01), log_uniform(rng, 1, 8)
     for side in (-1, 1):
-        parts.append(tube(np.c_[x, side * width, 0 * x], rail, 4).brightened(loudness))
+        parts.append(tube(np.c_[x, side * width, 0 * x], rail, 4).brightened(rail_gain))
     for place in rng.uniform(-0.35, 0.25, rng.integers(0, 5)):
         if deck < -0.5 * depth:
             fitting = cuboid((0.04, 1.7 * half_beam, 0.01)).moved((place, 0, -0.2 * depth))

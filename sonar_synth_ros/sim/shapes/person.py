@@ -1,4 +1,4 @@
-"""A jointed person."""
+"""Builds a random person with jointed limbs."""
 
 import math
 
@@ -10,14 +10,14 @@ from .mesh import Mesh, ball, cuboid, lathe, rotation, tube
 
 POSES = ("lying", "standing", "swimming")
 _DOWN = np.array([0.0, 0.0, -1.0])
-# Half width and height above the hips, for a stature of 1.75 m.
+# The torso's profile for a stature of 1.75 m: half width, and height above the hips.
 _TORSO = [(0, -0.1), (0.15, -0.07), (0.18, 0.03), (0.16, 0.2), (0.19, 0.4), (0.19, 0.5), (0, 0.57)]
 
 
 def _limb(
     root: np.ndarray, turn: np.ndarray, bend: float, length: float, radii: np.ndarray
 ) -> tuple[Mesh, np.ndarray, np.ndarray]:
-    """Two segments from a ball joint; also the far end and its orientation."""
+    """Returns a limb of two segments from a ball joint, its far end, and that end's orientation."""
     joint = root + turn @ _DOWN * length
     end_turn = turn @ rotation(pitch=bend)
     end = joint + end_turn @ _DOWN * length
@@ -32,9 +32,8 @@ def _leg(rng: Generator, side: int, pose: str, girth: float, fins: bool) -> list
     }[pose]
     turn = rotation(side * spread, swing) @ rotation(yaw=side * rng.uniform(0, 0.9))
     hip = np.array([0, side * 0.095, 0])
-    leg, ankle, shin = _limb(
-        hip, turn, min(knee, 1.5), 0.43, np.array([0.09, 0.062, 0.045]) * girth
-    )
+    radii = np.array([0.09, 0.062, 0.045]) * girth
+    leg, ankle, shin = _limb(hip, turn, min(knee, 1.5), 0.43, radii)
     if fins:
         blade = cuboid((0.025, 0.2, 0.5)).moved((0, 0, -0.5))
         return [leg, Mesh.of(blade.vertices @ shin.T + ankle, blade.faces)]
@@ -52,7 +51,10 @@ def _arm(rng: Generator, side: int, pose: str, girth: float) -> Mesh:
 
 
 def person(rng: Generator, pose: str | None = None) -> Mesh:
-    """A person of random build and pose, at times with diving gear."""
+    """Builds a person of random build, at times with diving gear.
+
+    `pose` is one of `POSES`, and is drawn at random if it is not given.
+    """
     pose = pose or str(rng.choice(POSES, p=(0.5, 0.17, 0.33)))
     girth = rng.uniform(0.9, 1.3)
     diver = chance(rng, {"lying": 0.1, "standing": 0.4, "swimming": 0.7}[pose])
@@ -66,7 +68,7 @@ def person(rng: Generator, pose: str | None = None) -> Mesh:
         parts.append(_arm(rng, side, pose, girth))
     if diver:
         parts.append(tube([(-0.21, 0, 0), (-0.21, 0, 0.5)], 0.09).brightened(rng.uniform(1, 4)))
-    # Clothes and wet suits hold air too, so a body is louder than bare rubber or stone.
+    # Clothes and wet suits hold air too, so a body echoes more than bare rubber or stone.
     body = Mesh.joined(parts).brightened(3).scaled(rng.uniform(1.5, 1.95) / 1.75)
     if pose == "standing":
         return body.turned(rng.normal(0, 0.05), rng.normal(0.08, 0.12))
