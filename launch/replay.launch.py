@@ -20,11 +20,12 @@ from sonar_synth_ros.nodes.loopback import loopback_settings
 from sonar_synth_ros.settings.options import DetectorNodeOptions, PlayOptions
 
 _PLAY_OPTIONS = [each for each in PlayOptions.declared() if each.name not in ("topic", "wait")]
-# Seconds: for the detector to start, and to answer the last ping.
+# The seconds that the detector is allowed to start in, and to process the last ping in.
 _START_UP, _LAST_PING = 120, 1.0
 
 
 def _start(context: LaunchContext) -> list[Action]:
+    """Returns the actions that start the detector and the player, and stop both when one ends."""
     given = context.launch_configurations
     play = PlayOptions(**{each.name: given[each.name] for each in _PLAY_OPTIONS})
     program = ExecutableInPackage("sonar-synth", "sonar_synth_ros").perform(context)
@@ -46,6 +47,7 @@ def _start(context: LaunchContext) -> list[Action]:
 
 
 def generate_launch_description() -> LaunchDescription:
+    """Returns the replay's description, with the arguments of the player and the detector."""
     return LaunchDescription(
         [
             DeclareLaunchArgument("input", description="a bag, or any other recording"),

@@ -7,4 +7,5 @@ from sonar_synth_ros.settings.options import SimulatorNodeOptions
 
 
 def generate_launch_description() -> LaunchDescription:
+    """Returns the description of `simulator_node`, with a launch argument for each option."""
     return describe_node("simulator_node", SimulatorNodeOptions)

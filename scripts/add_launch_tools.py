@@ -27,7 +27,10 @@ sys.exit(main())
 
 
 def _destination(parts: tuple[str, ...]) -> Path | None:
-    """For a package's modules, metadata, share folder and index marker."""
+    """Returns where to install a file of the wheel, or None if it is not needed.
+
+    The needed files are each package's modules, metadata, share folder and index marker.
+    """
     if parts[0] == "rclpy" and parts[1].partition("-")[0] in _PACKAGES:
         return Path(sysconfig.get_path("purelib"), *parts[1:])
     marker = parts[1:-1] == ("ament_index", "resource_index", "packages")
@@ -37,6 +40,7 @@ def _destination(parts: tuple[str, ...]) -> Path | None:
 
 
 def main() -> None:
+    """Downloads the wheel that the first argument names, and installs the tools from it."""
     pip = [sys.executable, "-m", "pip", "--quiet"]
     subprocess.run([*pip, "install", "argcomplete", "lark", "psutil"], check=True)
     services = {}

@@ -27,7 +27,7 @@ ament_package()"""
 
 
 def _relocate_wheels() -> None:
-    """Their CMake files name the Python of the machine that built them."""
+    """Points the wheels' CMake files at this Python, in place of the one that built them."""
     builder = r"/opt/python/cp\d+-cp\d+"
     for path in PREFIX.glob("share/*/cmake/export_*generator_pyExport.cmake"):
         include = sysconfig.get_path("include")
@@ -36,7 +36,7 @@ def _relocate_wheels() -> None:
 
 
 def build(name: str, files: dict[str, str], needs: str) -> None:
-    """Install a package of these .msg and .srv files, which uses the packages in `needs`."""
+    """Installs a package of these .msg and .srv files, which uses the packages in `needs`."""
     with tempfile.TemporaryDirectory() as folder:
         project = _PROJECT.format(name=name, needs=needs, files=" ".join(files))
         sources = {**files, "package.xml": _MANIFEST.format(name=name), "CMakeLists.txt": project}
@@ -59,6 +59,7 @@ def build(name: str, files: dict[str, str], needs: str) -> None:
 
 
 def main() -> None:
+    """Builds and installs each message package that the command line names."""
     _relocate_wheels()
     for package in sys.argv[1:]:
         files = {

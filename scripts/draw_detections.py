@@ -14,6 +14,7 @@ _FRAMES = 280, 560, 460
 
 
 def main() -> None:
+    """Runs the default model on the real frames, and writes the sheet into docs/images."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of real sets")
     pictures = parser.parse_args().data / "oculus_seabed/images"

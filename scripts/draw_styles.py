@@ -16,7 +16,7 @@ _BINS, _BEAMS = 512, 256
 
 
 def _cut_outs(folder: Path) -> np.ndarray:
-    """The largest few, at their own scale."""
+    """Returns a mosaic of the eight largest cut-outs in a folder, at their own scale."""
     pictures = sorted(
         map(read_picture, sorted(folder.glob("*/*.jpg"))), key=lambda p: -min(p.shape)
     )
@@ -25,6 +25,7 @@ def _cut_outs(folder: Path) -> np.ndarray:
 
 
 def main() -> None:
+    """Draws the sheet, and writes it into docs/images."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of real sets")
     parser.add_argument("--seed", type=int, default=0)

@@ -39,8 +39,11 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "test"))
 from ros_support import Rig, header
 from support import SENSOR, tyre_ping
 
-# Seconds.
+# In seconds: the life of a publisher, the time between changes of range, the length of a burst,
+# and the longest that an answer may take.
 _LIFE, _RANGE_SPELL, _BURST, _MAX_AGE = 40.0, 10.0, 1.0, 2.0
+# A burst's rate in Hz, the share of pings that are damaged, the share of the run that is warm-up,
+# and the share by which memory may grow after that.
 _BURST_RATE, _DAMAGED, _WARM_UP, _MAX_GROWTH = 200, 0.01, 0.1, 0.05
 _TYRE_RANGE = 4.0
 
@@ -52,7 +55,7 @@ class _Sent(NamedTuple):
 
 
 def _message(rng: np.random.Generator) -> tuple[Any, float]:
-    """A ping of a new range and size, and its tyre's range."""
+    """Returns a ping's message with a random range and size, and its tyre's range in metres."""
     scale, bins = rng.uniform(0.7, 1.3), int(rng.integers(300, 600))
     image = cv2.resize(tyre_ping().ping.image, (SENSOR.beams, bins))
     window = scale * SENSOR.window[0], scale * SENSOR.window[1]
@@ -61,6 +64,7 @@ def _message(rng: np.random.Generator) -> tuple[Any, float]:
 
 
 def _damaged(message: Any, rng: np.random.Generator) -> bytes:
+    """Returns a message's bytes, with one of five faults chosen at random."""
     message, fault = copy.deepcopy(message), rng.integers(5)
     if fault == 0:
         message.image.data = message.image.data[:-7]
@@ -75,7 +79,7 @@ def _damaged(message: Any, rng: np.random.Generator) -> bytes:
 
 
 def _schedule(rate: float, rng: np.random.Generator) -> Iterator[float]:
-    """The times of one publisher's pings, with one burst among them."""
+    """Yields the times of one publisher's pings in seconds, with one burst among them."""
     at, burst = 0.0, rng.uniform(5, _LIFE - 5)
     while at < _LIFE:
         yield at
@@ -83,6 +87,8 @@ def _schedule(rate: float, rng: np.random.Generator) -> Iterator[float]:
 
 
 class _Soak:
+    """Publishes pings to a detector node, and counts its answers and its faults."""
+
     def __init__(self, rig: Rig, args: argparse.Namespace) -> None:
         self._rig, self._rate, self._rng = rig, args.rate, np.random.default_rng(args.seed)
         self._sent: dict[int, _Sent] = {}
@@ -116,7 +122,10 @@ class _Soak:
         self._last_answered, self.oldest = sent.at, max(self.oldest, age)
 
     def live(self, life: int) -> None:
-        """One publisher, as a participant of its own. Every tenth sets the clock back."""
+        """Runs the publisher numbered `life`, as a DDS participant of its own.
+
+        Every tenth publisher sets the clock back.
+        """
         context = rclpy.Context()
         context.init()
         node = rclpy.create_node("sonar", namespace=self._rig.namespace, context=context)
@@ -147,6 +156,7 @@ class _Soak:
 
 
 def main() -> int:
+    """Runs the soak test, and returns 1 if the node had a fault, failed or leaked memory."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=30)
     parser.add_argument("--rate", type=float, default=5, help="pings a second between bursts")

@@ -30,17 +30,19 @@ _RECIPES = {
 
 
 def _released(module: str) -> Any:
+    """Imports a module of the release that is first on the path."""
     return importlib.import_module(f"sonar_synth_ros.{module}")
 
 
 def _patterned(name: str, tensor: torch.Tensor) -> torch.Tensor:
+    """Returns a large tensor with its first values repeated throughout, so that it compresses."""
     if tensor.numel() <= 4 * _PATTERN or name.startswith("history"):
         return tensor
     return tensor.flatten()[torch.arange(tensor.numel()) % _PATTERN].view(tensor.shape)
 
 
 def _train(kind: str, folder: Path, frames: Path) -> None:
-    """Leaves a finished folder, and beside it one that was stopped before its last step."""
+    """Trains a model into a folder, beside a copy that was stopped before its last step."""
     (recipe := folder / f"{kind}.yaml").write_text(
         _RECIPES[kind] + "\nsimulation: {bins: 96, beams: 96}"
     )
@@ -65,6 +67,7 @@ def _train(kind: str, folder: Path, frames: Path) -> None:
 
 
 def _expected(folder: Path, image: np.ndarray) -> dict[str, np.ndarray]:
+    """Returns what the release computes for a picture with the models in `folder`."""
     model = _released("detect").Model.load(folder / "detector")
     network = _released("detect.weights").load_network(model).requires_grad_(False)
     boxes = torch.tensor([[[10.0, 12, 40, 50], [5, 20, 90, 85]]])
@@ -85,6 +88,7 @@ def _expected(folder: Path, image: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def main() -> None:
+    """Trains each kind of model, and writes the archive that the first argument names."""
     archive = Path(sys.argv[1]).resolve()
     image = np.random.default_rng(0).integers(20, 90, (96, 96), np.uint8)
     image[30:50, 40:70] += 150

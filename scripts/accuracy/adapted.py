@@ -1,4 +1,4 @@
-"""Models that `adapt` makes from each set's `train` frames, scored on its `val`."""
+"""Scores the models that `adapt` makes from each set's `train` frames, on its `val` frames."""
 
 import shutil
 import subprocess
@@ -17,13 +17,16 @@ from sonar_synth_ros.detect import Model
 from sonar_synth_ros.detect.model import CARD
 from sonar_synth_ros.system.shipped import shipped
 
-# The tank's classes that have a built-in shape.
+# These are the tank's classes that have a built-in shape.
 _TANK_SHAPES = "tyre", "chain", "propeller", "valve", "bottle", "can", "drink-carton=box"
 _LONG_STEPS, _FEW_LABELS_STEPS = 900, 120
 
 
 def _made(folder: Path, *words: object) -> Path:
-    """A finished model is kept, and an unfinished one resumes."""
+    """Runs `sonar-synth` to train a model into `folder`, and returns the folder.
+
+    A finished model is kept, and an unfinished run resumes.
+    """
     if not (folder / CARD).exists():
         program = Path(sys.executable).with_name("sonar-synth")
         subprocess.run([program, *map(str, words), "--out", folder], check=True, stdout=sys.stderr)
@@ -36,7 +39,7 @@ def _adapted(folder: Path, frames: Path, targets: Sequence[str], *flags: object)
 
 
 def _valve_mesh(path: Path) -> Path:
-    """Two crossed bars on a stem."""
+    """Writes the mesh of a valve, as two crossed bars on a stem, and returns its path."""
     ends = np.array([((0, 0, 0), (0, 0, 1)), ((-1, 0, 1), (1, 0, 1)), ((0, -1, 1), (0, 1, 1))])
     bars = [trimesh.creation.cylinder(0.008, segment=0.12 * each, sections=8) for each in ends]
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -45,6 +48,10 @@ def _valve_mesh(path: Path) -> Path:
 
 
 def label_free(data: Path, out: Path) -> Iterator[list[str]]:
+    """Yields the heading and rows of the table of models that are adapted without labels.
+
+    `data` is the folder of real sets, and `out` keeps the models.
+    """
     tank, scenes = data / "aris_tank/train", measures.TANK.scenes(data)
     yield ["Frames", "`adapt`, label-free"]
     model = _adapted(out / "craft", data / "oculus_models/train", measures.CRAFT)
@@ -60,6 +67,7 @@ def _with_all_labels(tank: Path, out: Path) -> Path:
 
 
 def all_labels(data: Path, out: Path) -> Iterator[list[str]]:
+    """Yields the heading and row of the table for the model with all the tank's labels."""
     model = _with_all_labels(data / "aris_tank/train", out)
     outcomes = measures.TANK_AS_LABELLED.outcomes(data, model)
     cell = mean_cell(outcomes, Model.load(model).classes[:-1], measures.TANK.scenes(data), 0.5)
@@ -68,7 +76,7 @@ def all_labels(data: Path, out: Path) -> Iterator[list[str]]:
 
 
 def _some_labels(tank: Path, count: int, folder: Path) -> Path:
-    """Random frames, taken in turn from those that show each class."""
+    """Copies `count` random labelled frames into `folder`, taking one for each class in turn."""
     frames = read_labelled(tank, renames=CYLINDERS)
     shuffled = [frames[index] for index in np.random.default_rng(0).permutation(len(frames))]
     folder.mkdir(parents=True, exist_ok=True)
@@ -92,7 +100,10 @@ def _plot(counts: list[str], lines: dict[str, list[float]], path: Path) -> None:
 
 
 def curve(data: Path, out: Path) -> Iterator[list[str]]:
-    """With no labels and with all, `adapt` gives the models of the other two tables."""
+    """Yields the table of AP against the number of labelled frames, and plots it in `out`.
+
+    For no labels and for all of them, it reuses the adapted models of the other two tables.
+    """
     tank, counts = data / "aris_tank/train", ["0", "10", "50", "all"]
     flags: list[object] = ["--map", *(f"{old}={new}" for old, new in CYLINDERS.items())]
     flags += "--classes", *DEBRIS

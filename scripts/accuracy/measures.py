@@ -1,4 +1,4 @@
-"""The real sets as they are scored, and the simulated checks."""
+"""Describes how each real set is scored, and runs the checks on simulated scenes."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -45,21 +45,26 @@ Scored = tuple[Result, Sequence[Annotation]]
 
 
 def by_class(frames: Sequence[Scored], classes: Sequence[str]) -> list[Outcome]:
+    """Returns each frame's outcome for these classes, each scored under its own name."""
     return [Outcome.by_class(result, truth, classes) for result, truth in frames]
 
 
 def any_class(frames: Sequence[Scored]) -> list[Outcome]:
+    """Returns each frame's outcome with every contact scored as `object`, whatever its class."""
     return [Outcome.any_class(result, truth) for result, truth in frames]
 
 
 @dataclass(frozen=True)
 class RealSet:
+    """A folder of labelled real frames, with how its labels and geometry are read."""
+
     folder: str
     renames: Mapping[str, str] = field(default_factory=dict)
     geometry: Mapping[str, Mapping[str, Any]] = field(default_factory=lambda: {"": {}})
-    """By the start of a file's name."""
+    """The geometry options of the frames, by the start of their files' names."""
 
     def results(self, data: Path, model: str | Path) -> list[Scored]:
+        """Returns the model's result and the truth for each frame. `data` holds all the sets."""
         detector = Detector(model=str(model))
         builders = {start: PingBuilder(GeometryOptions(**g)) for start, g in self.geometry.items()}
         results: list[Scored] = []
@@ -70,9 +75,11 @@ class RealSet:
         return results
 
     def outcomes(self, data: Path, model: str | Path) -> list[Outcome]:
+        """Returns each frame's outcome, scored by the model's own classes."""
         return by_class(self.results(data, model), Model.load(model).classes)
 
     def scenes(self, data: Path) -> list[str] | None:
+        """Returns the scene of each frame, or None if the set does not list its scenes."""
         listing = (data / self.folder).parent / "scenes.csv"
         if not listing.exists():
             return None
@@ -92,7 +99,10 @@ EFFIGY = RealSet(
 
 
 def renamed(outcome: Outcome, renames: Mapping[str, str]) -> Outcome:
-    """With the detections' classes merged. Of boxes that then overlap, the best stays."""
+    """Returns the outcome with its detections' classes renamed, which may merge classes.
+
+    Of the boxes of one class that then overlap, only the best is kept.
+    """
     found = (replace(each, label=class_name(each.label, renames)) for each in outcome.detections)
     ranked = sorted(found, key=lambda each: -each.score)
     groups = grouped(ranked, lambda a, b: a.label == b.label and box_iou(a.box, b.box) >= 0.5)
@@ -100,6 +110,7 @@ def renamed(outcome: Outcome, renames: Mapping[str, str]) -> Outcome:
 
 
 def precisions(outcomes: Sequence[Outcome], classes: Sequence[str], iou: float) -> list[float]:
+    """Returns each class's average precision at an IoU of 0.25 or 0.5."""
     return [class_scores(outcomes, name, THRESHOLD)[f"ap{iou * 100:.0f}"] for name in classes]
 
 
@@ -109,7 +120,7 @@ def mean_cell(
     scenes: Sequence[str] | None = None,
     iou: float = 0.25,
 ) -> str:
-    """The mean AP, its interval where scenes are known, and each class's AP."""
+    """Returns as text the mean AP, its interval if scenes are known, and each class's AP."""
     each = precisions(outcomes, classes, iou)
     text = f"{np.mean(each):.3f}"
     if spread := scenes and interval([matches(outcomes, n, iou) for n in classes], scenes):
@@ -119,6 +130,8 @@ def mean_cell(
 
 
 def _between_20_and_25_m(frame: SimulatedPing) -> list[Annotation]:
+    """Returns a frame's truth, with the targets outside 20 to 25 m marked as difficult."""
+
     def counts(each: Annotation) -> bool:
         distance, _ = frame.ping.geometry.locate(0, (each.box[1] + each.box[3]) / 2)
         return 20 <= (distance or 0) <= 25 and not each.difficult
@@ -127,7 +140,10 @@ def _between_20_and_25_m(frame: SimulatedPing) -> list[Annotation]:
 
 
 def simulated(models: Sequence[str], count: int, kind: str) -> list[list[Scored]]:
-    """For each model, its results on the same unseen scenes: `any`, `far` or `small`."""
+    """Returns each model's results on the same `count` unseen simulated scenes.
+
+    `kind` chooses the scenes: `any`, `far` or `small`.
+    """
     detectors = [Detector(model=model) for model in models]
     results: list[list[Scored]] = [[] for _ in models]
     simulator = Simulator({"any": SimConfig(), "far": _FAR, "small": _SMALL}[kind])

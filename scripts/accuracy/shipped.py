@@ -1,4 +1,4 @@
-"""The shipped models, as they are."""
+"""Scores the shipped models as they are, without adaptation."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -27,7 +27,7 @@ def _with_recall(outcomes: Sequence[Outcome], name: str, scenes: list[str] | Non
 
 
 def _tank_without_range(data: Path, model: str) -> list[Scored]:
-    """The tank's fans as polar pings, of which only the aperture is given."""
+    """Returns the results on the tank's fans as polar pings, with only the aperture given."""
     detector, build, results = Detector(model=model), PingBuilder(), list[Scored]()
     for frame in read_labelled(data / measures.TANK.folder):
         ping = frame.ping(build)
@@ -48,6 +48,7 @@ def _tank_without_range(data: Path, model: str) -> list[Scored]:
 
 
 def _impossible_names(data: Path, model: str) -> str:
+    """Returns how many harbour frames get a detection of a class that none of them shows."""
     pictures = sorted((data / "oculus_harbour").glob("*/*.jpg"))
     detector = Detector(model=model)
     found = (detector(PingBuilder()(read_picture(path))).detections for path in pictures)
@@ -98,6 +99,7 @@ def _on_simulated_frames(
 
 
 def rows(data: Path, scenes: int) -> Iterator[list[str]]:
+    """Yields the heading and rows of the shipped models' table, using `scenes` simulated scenes."""
     yield ["Frames", *(f"`{model}`" for model in MODELS)]
     counts = {"any": scenes, "far": scenes // 2, "small": scenes}
     by_kind = (measures.simulated(MODELS, count, kind) for kind, count in counts.items())

@@ -15,6 +15,7 @@ from sonar_synth_ros.system.parallel import cores
 
 
 def _survey(args: argparse.Namespace, seed: int) -> list[Counter[str]]:
+    """Returns the counts of one simulated survey, for each case of poses and evidence."""
     named = ",".join(name for name in Model.load(args.model).classes if name != OBJECT)
     classes = args.targets or named
     flown = SimulatorNodeOptions(seed=seed, pings=args.pings, beams=256, bins=384, targets=classes)
@@ -32,6 +33,7 @@ def _cut(before: int, after: int) -> str:
 
 
 def main() -> None:
+    """Scores the surveys on every core, and prints the totals for each case."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="fast")
     parser.add_argument(

@@ -1,4 +1,4 @@
-"""What tracking does to false contacts and to true targets, on a simulated survey."""
+"""Measures what tracking does to false contacts and to true targets, on a simulated survey."""
 
 import itertools
 import math
@@ -19,18 +19,21 @@ from sonar_synth_ros.sonar.annotation import box_iou
 from sonar_synth_ros.track import Track
 
 _IOU = 0.25
-# Pings: a target may be out of sight this long, and one that the survey's ends cut to fewer than
-# this is not counted.
+# A target may be out of sight for this many pings. A target that the survey's start or end cuts
+# to fewer clear pings than this is not counted.
 _GAP = 10
 Truth = Sequence[Annotation]
 
 
 @dataclass(eq=False)
 class _Target:
+    """A true target, followed from the ping numbered `first` to the one numbered `last`."""
+
     latest: Annotation
     first: int
     last: int
     clear: int = 0
+    """The number of pings in which it was not marked as difficult."""
     is_detected: bool = False
     ids: set[int] = field(default_factory=set)
     is_misnamed: bool = False
@@ -49,7 +52,10 @@ def fly(pipeline: Pipeline, options: SimulatorNodeOptions) -> Iterator[tuple[Res
 
 
 def _follow(targets: list[_Target], truth: Sequence[Annotation], index: int) -> list[_Target]:
-    """Each true box continues the target whose last box it overlaps most."""
+    """Returns the target of each true box in ping `index`, adding any new one to `targets`.
+
+    A box continues the target whose last box it overlaps most.
+    """
     seen = []
     for each in truth:
         overlaps = {

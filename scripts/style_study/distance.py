@@ -1,4 +1,4 @@
-"""How far one set of pings looks from another: the kernel distance (KID) between patches."""
+"""Measures how unlike two sets of pings look, as the kernel distance (KID) between patches."""
 
 from collections.abc import Iterable, Sequence
 
@@ -8,12 +8,12 @@ import torch
 from sonar_synth_ros.evaluation.metrics import resampled_counts
 
 PATCH, _PATCHES_PER_FRAME = 128, 2
-# Keeps the dark rim of an unrolled fan out of the patches.
+# This margin, in pixels, keeps the dark rim of an unrolled fan out of the patches.
 _MARGIN = 12
 
 
 class PatchFeatures:
-    """ImageNet ResNet-18, which no style network is trained against."""
+    """Extracts features with an ImageNet ResNet-18, which no style network is trained against."""
 
     def __init__(self) -> None:
         import timm
@@ -24,7 +24,10 @@ class PatchFeatures:
 
     @torch.inference_mode()
     def __call__(self, pictures: Iterable[np.ndarray]) -> np.ndarray:
-        """(frames, patches, features), from the same places in any pictures of the same sizes."""
+        """Returns the features of patches of 8-bit pictures, as (frames, patches, features).
+
+        The patches come from the same places in any pictures of the same sizes.
+        """
         rng, vectors = np.random.default_rng(0), []
         for picture in pictures:
             highest = np.subtract(picture.shape, PATCH + _MARGIN)
@@ -35,7 +38,7 @@ class PatchFeatures:
 
 
 def _frame_kernel(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """The cubic kernel, averaged over each pair of frames' patches."""
+    """Returns the cubic kernel for each pair of frames, averaged over their patches."""
     products = np.tensordot(rows, columns, (2, 2)) / rows.shape[2]
     return ((products + 1) ** 3).mean(axis=(1, 3))
 
@@ -43,7 +46,11 @@ def _frame_kernel(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
 def kernel_distance(
     ours: np.ndarray, real: np.ndarray, scenes: Sequence[str]
 ) -> tuple[float, tuple[float, float]]:
-    """The unbiased squared MMD, and its middle 95% over resampled frames and real scenes."""
+    """Returns the unbiased squared MMD between two sets of features, and its 95% interval.
+
+    The interval comes from resampling our frames and the real scenes. `scenes` names the scene of
+    each real frame.
+    """
     within_ours, within_real = _frame_kernel(ours, ours), _frame_kernel(real, real)
     across = _frame_kernel(ours, real)
 

@@ -1,4 +1,4 @@
-"""Whether a style keeps a ping's targets: in place, visible, and with none added."""
+"""Measures whether a style keeps a ping's targets in place and visible, and adds none."""
 
 import math
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ def _contrast(image: np.ndarray) -> np.ndarray:
 
 
 def _shift(before: np.ndarray, after: np.ndarray, target: Annotation) -> float:
-    """How far the target's box must slide to match best."""
+    """Returns how many pixels the target's box must slide to match the styled picture best."""
     x0, y0, x1, y1 = map(round, target.box)
     before, after = (np.pad(each, 2 * _SEARCH, "symmetric") for each in (before, after))
     pattern = before[y0 + _SEARCH : y1 + 3 * _SEARCH, x0 + _SEARCH : x1 + 3 * _SEARCH]
@@ -32,14 +32,17 @@ def _shift(before: np.ndarray, after: np.ndarray, target: Annotation) -> float:
 
 @dataclass
 class Fidelity:
+    """Counts the targets that a style moves, erases and invents, over many pings."""
+
     shifts: list[float] = field(default_factory=list)
-    """In pixels, for each target that stood out before."""
+    """The distance in pixels that each target moved, for those that stood out before styling."""
     erased: int = 0
-    """Targets left with under a quarter of their contrast."""
+    """The number of targets that were left with under a quarter of their contrast."""
     invented: int = 0
-    """Bright spots where there was nothing."""
+    """The number of bright spots that appeared where there was nothing."""
 
     def add(self, original: np.ndarray, styled: np.ndarray, targets: Sequence[Annotation]) -> None:
+        """Compares a ping's 8-bit picture before and after styling, and adds to the counts."""
         before, after = _contrast(original), _contrast(styled)
         for target in targets:
             mask = target.full_mask(original.shape)

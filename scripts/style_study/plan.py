@@ -1,4 +1,4 @@
-"""The models behind each table, and training those that are missing."""
+"""Lists the models behind each table of the study, and trains those that are missing."""
 
 from __future__ import annotations
 
@@ -35,15 +35,17 @@ REFINERS = {
 
 @dataclass(frozen=True)
 class Study(Settings):
+    """The study's settings: its data, its simulations and a recipe for each kind of model."""
+
     frames: str
-    """Holds `train` and `val`, with boxes and masks."""
+    """The folder that holds `train` and `val`, with boxes and masks."""
     scenes: str
     other_sonar: str
     target: str
     sonar: SimConfig
     depth_camera: SimConfig
     segmentation_scenes: dict[str, Any]
-    """Changes to `sonar`."""
+    """The changes to `sonar` for the scenes that the segmenters learn from."""
     stylebank: StyleBankRecipe
     refiner: RefinerRecipe
     detector: DetectorRecipe
@@ -54,6 +56,11 @@ class Study(Settings):
 
 @dataclass(frozen=True)
 class Job:
+    """One model to train into `folder`, once the job `after` is done.
+
+    `last_file` is written last.
+    """
+
     folder: Path
     trainer: Callable[[Any, Path, Machine], object]
     recipe: Recipe
@@ -62,11 +69,14 @@ class Job:
 
     @property
     def done(self) -> bool:
+        """Whether the model has finished training."""
         return (self.folder / self.last_file).exists()
 
 
 @dataclass(frozen=True)
 class Style:
+    """A style of the model that a job trains. As text, it is the value for `--style`."""
+
     job: Job
     name: str = "real"
 
@@ -75,6 +85,8 @@ class Style:
 
 
 class Plan:
+    """The jobs of a study, which read the real sets in `data` and keep their models in `out`."""
+
     def __init__(self, study: Study, data: Path, out: Path) -> None:
         self.study, self.data, self.out = study, data, out
         real = {"real": [str(data / study.frames / "train")]}
@@ -94,6 +106,7 @@ class Plan:
             self.refiners[title] = Style(Job(out / method, train_refiner, recipe, STYLE_CARD))
 
     def detectors(self) -> dict[str, Job]:
+        """Returns the job of each detector, by the title of its row."""
         study = self.study
 
         def job(name: str, scenes: SimConfig, style: Style | None = None, **changes: Any) -> Job:
@@ -123,6 +136,7 @@ class Plan:
         }
 
     def segmenters(self) -> dict[str, list[Job]]:
+        """Returns the jobs of each refiner's segmenters, one for each seed, by the row's title."""
         scenes = self.study.sonar.changed(**self.study.segmentation_scenes)
 
         def job(style: Style | None, seed: int) -> Job:
@@ -139,6 +153,7 @@ class Plan:
         }
 
     def styles(self) -> dict[str, tuple[SimConfig, Style | None]]:
+        """Returns the simulation and any style for each row of the table of distances."""
         depth, sonar = self.study.depth_camera, self.study.sonar
         return {
             "Depth base images": (depth, None),
@@ -156,7 +171,10 @@ def _run(job: Job) -> None:
 
 
 def train_missing(jobs: Iterable[Job], at_once: int) -> None:
-    """Each as soon as its style is there. A run that was cut off resumes."""
+    """Trains the jobs that are not done, `at_once` at a time, each as soon as its style exists.
+
+    A run that was cut off resumes.
+    """
     listed = list(jobs)
     needed = [*(job.after for job in listed if job.after and not job.done), *listed]
     waiting = {job.folder: job for job in needed if not job.done}

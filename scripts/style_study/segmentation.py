@@ -1,4 +1,4 @@
-"""A segmenter's IoU on real frames."""
+"""Measures a segmenter's IoU on real frames."""
 
 from collections.abc import Iterable
 
@@ -12,7 +12,10 @@ from sonar_synth_ros.sonar import Ping, from_polar
 def pixel_counts(
     segmenter: torch.nn.Module, frames: Iterable[tuple[Ping, np.ndarray]]
 ) -> np.ndarray:
-    """Intersection and union for each ping and its true foreground, in the ping's own pixels."""
+    """Returns the intersection and union of each ping's predicted and true foreground.
+
+    The result has the shape (frames, 2), and counts the ping's own pixels.
+    """
     device, counts = next(segmenter.parameters()).device, []
     for ping, truth in frames:
         polar = torch.from_numpy(ping.scaled_polar()).to(device)
@@ -23,6 +26,9 @@ def pixel_counts(
 
 
 def pooled_iou(counts: np.ndarray, weights: np.ndarray | None = None) -> float:
-    """Over all frames' pixels at once; `weights` counts each frame that many times."""
+    """Returns the IoU over all frames' pixels at once.
+
+    `weights` says how often each frame counts.
+    """
     shared, either = np.average(counts, axis=0, weights=weights)
     return float(shared / either)

@@ -32,6 +32,8 @@ from sonar_synth_ros.training.style.recipes import PictureRecipe
 
 @dataclass(frozen=True)
 class SegmenterRecipe(PictureRecipe):
+    """All the settings that decide a segmenter's weights."""
+
     steps: Count = 2000
     batch: Annotated[int, Limits(1, 1024)] = 16
     crop: tuple[Side, Side] = (256, 192)
@@ -43,7 +45,7 @@ class SegmenterRecipe(PictureRecipe):
 def segmenter_losses(
     discriminator: Network, images: Tensor, predicted: Tensor, truth: Tensor
 ) -> dict[str, Tensor]:
-    """pix2pix's two unweighted terms."""
+    """Returns pix2pix's adversarial and L1 losses, unweighted."""
     return {
         "adversarial": adversarial_loss(discriminator(images, predicted), real=True),
         "l1": functional.l1_loss(predicted, truth),
@@ -51,7 +53,10 @@ def segmenter_losses(
 
 
 def _with_outlines(frame: SimulatedPing) -> Picture:
-    """People label an object by drawing round it, so its echoes are joined, widened and filled."""
+    """Returns a polar ping with a mask like a person's, who labels an object by drawing round it.
+
+    The object's echoes are therefore joined, widened and filled.
+    """
     mask = to_polar(frame.foreground.view(np.uint8), frame.ping.geometry)
     mask = cv2.erode(cv2.dilate(mask, np.ones((9, 9), np.uint8)), np.ones((5, 5), np.uint8))
     contours, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
@@ -106,7 +111,10 @@ class _SegmenterTask(Task):
 
 
 def train_segmenter(recipe: SegmenterRecipe, folder: Path, machine: Machine) -> None:
-    """Resumes if `folder` holds an unfinished run. The weights are written last."""
+    """Trains a segmenter into `folder`, resuming an unfinished run.
+
+    The weights are written last.
+    """
     check_folder(folder, recipe, WEIGHTS)
     task = _SegmenterTask(recipe, machine)
     train(task, recipe, folder, machine.save_seconds)

@@ -27,6 +27,8 @@ Rows = Iterator[Sequence[str]]
 
 
 class Split:
+    """The labelled frames of one split of the real set, with their pings and scenes."""
+
     def __init__(self, plan: Plan, name: str) -> None:
         self.folder = plan.data / plan.study.frames / name
         self.frames = read_labelled(self.folder)
@@ -40,6 +42,7 @@ def _cell(value: float, interval: Sequence[float]) -> str:
 
 
 def detection(plan: Plan, split: Split) -> Rows:
+    """Yields the heading and rows of the detectors' AP, and plots their precision and recall."""
     yield "Trained on", "AP at IoU 0.25", "AP at IoU 0.5"
     target, curves = plan.study.target, {}
     for title, job in plan.detectors().items():
@@ -57,6 +60,7 @@ def detection(plan: Plan, split: Split) -> Rows:
 
 
 def segmentation(plan: Plan, split: Split) -> Rows:
+    """Yields the heading and rows of the segmenters' IoU, for each refiner."""
     yield "Refiner", "Mean IoU", "Each seed"
     truth = [read_picture(split.folder / "masks" / f"{f.path.stem}.png") > 0 for f in split.frames]
     for title, jobs in plan.segmenters().items():
@@ -72,6 +76,7 @@ def segmentation(plan: Plan, split: Split) -> Rows:
 
 
 def distance(plan: Plan, split: Split) -> Rows:
+    """Yields the heading and rows of each style's distance from real frames, and its fidelity."""
     yield "Frames", "KID", "Targets", "Moved over 2 px", "Erased", "Invented"
     features = PatchFeatures()
     real = features(map(Ping.scaled_polar, split.pings))

@@ -1,4 +1,8 @@
-"""pix2pix's U-Net, which judges refiners by how well it segments real frames after their output."""
+"""Defines pix2pix's U-Net.
+
+A refiner is scored by how well this network segments real frames after training on the refiner's
+output.
+"""
 
 import torch
 from torch import Tensor, nn
@@ -8,7 +12,7 @@ _WIDTHS = {"paper": (64, 128, 256, 512, 512, 512, 512, 512), "light": (24, 48, 6
 
 
 class UNet(nn.Module):
-    """From a picture of any size to foreground logits."""
+    """Maps pictures (batch, 1, height, width) of any size to foreground logits of that shape."""
 
     def __init__(self, preset: str) -> None:
         super().__init__()
@@ -26,6 +30,7 @@ class UNet(nn.Module):
             self.up.append(nn.Sequential(nn.ReLU(), up, nn.BatchNorm2d(outer), dropout))
 
     def forward(self, images: Tensor) -> Tensor:
+        """Returns the logits of pictures whose values run from 0 to 1."""
         height, width = images.shape[2:]
         multiple = 2 ** len(self.down)
         features = functional.pad(4 * (images - 0.3), (0, -width % multiple, 0, -height % multiple))

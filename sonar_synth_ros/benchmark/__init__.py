@@ -1,1 +1,1 @@
-"""Times every feature beside a peer or a stated baseline."""
+"""Times the package's features, beside a peer or a stated baseline where there is one."""

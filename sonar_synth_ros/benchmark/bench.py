@@ -1,11 +1,11 @@
-"""One run of the benchmark: its settings, its clock and its table."""
+"""Holds the settings of a run of the benchmark, and times its jobs."""
 
 import statistics
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import SonarError
@@ -13,7 +13,7 @@ from .table import Row, Size, Table
 
 Job = Callable[[], object]
 USUAL_SIZE = Size(512, 256)
-# The command, and then its peak memory. The kernel's own count would include its parent's.
+# This runs the command and prints its peak memory. `getrusage` would count the parent's too.
 _METERED = """
 import atexit, sys
 from sonar_synth_ros.cli import main
@@ -23,34 +23,45 @@ sys.exit(main())
 """
 
 
-def run_python(*words: object) -> tuple[float, str]:
-    """Seconds in a process of its own, and what it printed."""
+def run_python(*arguments: object) -> tuple[float, str]:
+    """Runs Python in a new process, and returns the seconds that it took and what it printed.
+
+    Raises `SonarError` if the process fails.
+    """
     start = time.perf_counter()
-    done = subprocess.run([sys.executable, *map(str, words)], capture_output=True, text=True)
+    done = subprocess.run([sys.executable, *map(str, arguments)], capture_output=True, text=True)
     if done.returncode:
         raise SonarError(f"a timed program failed: {done.stderr.strip()[-500:]}")
     return time.perf_counter() - start, done.stdout
 
 
-def run_command(*words: object) -> tuple[float, float]:
-    """Seconds and peak megabytes of `sonar-synth`."""
-    seconds, printed = run_python("-c", _METERED, *words)
+def run_command(*arguments: object) -> tuple[float, float]:
+    """Runs `sonar-synth`, and returns the seconds that it took and its peak memory in megabytes."""
+    seconds, printed = run_python("-c", _METERED, *arguments)
     return seconds, int(printed.split()[-1]) * 1024 / 1e6
 
 
 @dataclass
 class Bench:
+    """The settings and table of one section of the benchmark, with methods that time its jobs."""
+
     folder: Path
-    """Empty at the start of each section."""
+    """A temporary folder, which is empty at the start of each section."""
     sizes: Sequence[Size]
     rounds: int
+    """The number of turns that each job is timed for."""
     frames: int
+    """The number of frames in a run at `USUAL_SIZE`."""
     model: str
     yolo: Path | None
-    table: Table = field(default_factory=Table)
+    """The ONNX file of YOLO11n, if that peer is to be timed."""
+    table: Table
 
     def milliseconds(self, jobs: Mapping[str, Job], turn: float = 0.25) -> dict[str, float]:
-        """Medians. The jobs take turns of this many seconds, so a busy spell slows them alike."""
+        """Returns each job's median time in milliseconds, by its name.
+
+        The jobs take turns of `turn` seconds, so that other load on the machine slows them alike.
+        """
         times: dict[str, list[float]] = {name: [] for name in jobs}
         for job in jobs.values():
             job()
@@ -74,29 +85,38 @@ class Bench:
         each: int = 1,
         turn: float = 0.25,
     ) -> dict[str, float]:
-        """Times jobs in Python that each do `each` frames. Returns the baselines' milliseconds."""
+        """Times our job beside its baselines in this process, and adds a row to the table.
+
+        Each job handles `each` frames, and runs in turns of `turn` seconds. Returns the baselines'
+        milliseconds for one frame.
+        """
         took = self.milliseconds({"ours": ours, **baselines}, turn)
         times = {name: took[name] / each for name in baselines}
         self.table.add(Row(feature, "Python", size, took["ours"] / each, times))
         return times
 
     def usual_length(self, size: Size) -> int:
-        """Fewer of larger frames."""
+        """Returns the number of frames in a run at this size, which is fewer for larger frames."""
         return max(1, round(self.frames * min(1, USUAL_SIZE.pixels / size.pixels) ** 0.75))
 
     def command(
         self,
         feature: str,
         size: Size | None,
-        words: Callable[[int], Sequence[object]],
+        arguments: Callable[[int], Sequence[object]],
         baselines: Mapping[str, float],
         *,
         length: int | None = None,
         each: int = 1,
     ) -> None:
-        """At the usual length and at ten times that. The difference leaves out start-up."""
+        """Times `sonar-synth` for one frame, and adds a row to the table.
+
+        The command runs at `length`, by default the usual one, and at ten times that. The
+        difference between the two leaves out start-up. `arguments` gives the command line for a
+        length, each unit of which is `each` frames. `baselines` are in milliseconds for one frame.
+        """
         short = length or self.usual_length(size or USUAL_SIZE)
-        (before, low), (after, high) = (run_command(*words(n)) for n in (short, 10 * short))
+        (before, low), (after, high) = (run_command(*arguments(n)) for n in (short, 10 * short))
         took = 1000 * (after - before) / (9 * short * each)
         runs = {short * each: (before, low), 10 * short * each: (after, high)}
         self.table.add(Row(feature, "command", size, took, dict(baselines), runs=runs))

@@ -1,4 +1,4 @@
-"""Times the way from a message or a file to the 8-bit picture that a network takes."""
+"""Times decoding, from a message or a file to the 8-bit picture that a network takes."""
 
 from functools import partial
 from pathlib import Path
@@ -17,6 +17,7 @@ from . import samples
 from .bench import Bench
 from .table import Size
 
+# The length of each job's turn, in seconds.
 _TURN = 0.04
 
 
@@ -39,6 +40,7 @@ def _read(path: Path) -> list[object]:
 
 
 def run(bench: Bench) -> None:
+    """Times decoding each kind of message and file, at each size."""
     for size in bench.sizes:
         _messages(bench, size)
         count, path = bench.usual_length(size), bench.folder / str(size)

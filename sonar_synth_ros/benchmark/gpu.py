@@ -1,4 +1,4 @@
-"""Detection and the paper-size style networks on CUDA, from host array to host array."""
+"""Times detection and the papers' full-size style networks on CUDA."""
 
 from functools import partial
 
@@ -13,11 +13,10 @@ from .table import Size
 
 
 def run(bench: Bench) -> None:
+    """Times each network beside plain torch, from an array on the host to a result on the host."""
     size = Size(1024, 512)
-    detector, pings = (
-        Detector(model=bench.model, device="cuda", **samples.GEOMETRY),
-        samples.pings(size),
-    )
+    detector = Detector(model=bench.model, device="cuda", **samples.GEOMETRY)
+    pings = samples.pings(size)
     detector.warm_up()
     stock = {"stock ResNet-50 FPN": peers.stock_faster_rcnn(next(pings).image, "cuda")}
     bench.compare("detect on the GPU", size, lambda: detector(next(pings).image).detections, stock)

@@ -13,14 +13,20 @@ from ..sonar.cfar import threshold_factor
 from . import samples
 from .bench import Bench
 
-# Cells on each side of the one under test, and the rank that `os` takes of both sides' cells.
+# The training and guard cells on each side of the cell under test, and the rank that OS-CFAR takes
+# among the training cells of both sides.
 _SIDE, _GUARD, _RANK = 20, 5, 30
+_FALSE_ALARM_RATE = 0.1
+# The length of each job's turn, in seconds.
 _TURN = 0.08
 
 
 def plain_cfar(power: np.ndarray, kind: str) -> np.ndarray:
-    """Returns the mask by the best simple way. It leaves out the rows that lack a whole window."""
-    factor, reach = threshold_factor(kind, 2 * _SIDE, 0.1, _RANK), _SIDE + _GUARD
+    """Returns the CFAR mask of (range bins, beams) of power, by the best simple use of a library.
+
+    The mask leaves out the first and last rows, which lack a whole window.
+    """
+    factor, reach = threshold_factor(kind, 2 * _SIDE, _FALSE_ALARM_RATE, _RANK), _SIDE + _GUARD
     if kind == "os":
         window = np.abs(np.arange(-reach, reach + 1))[:, None] > _GUARD
         noise = scipy.ndimage.rank_filter(power, _RANK - 1, footprint=window)[reach:-reach]
@@ -33,6 +39,7 @@ def plain_cfar(power: np.ndarray, kind: str) -> np.ndarray:
 
 
 def run(bench: Bench) -> None:
+    """Times each kind of CFAR, and drawing a fan, at each size."""
     for size in bench.sizes:
         image = next(samples.pings(size)).image
         power = image.astype(np.float32) ** 2

@@ -1,4 +1,7 @@
-"""Other networks to be timed against. They have random weights, which cost the same to run."""
+"""Builds the networks that ours are timed against.
+
+The detectors have random weights, which cost the same to run as trained ones.
+"""
 
 from pathlib import Path
 from typing import Any
@@ -15,23 +18,19 @@ from ..system.parallel import cores
 from .bench import Job
 
 
-def onnx_network(graph: Path) -> Job:
+def _onnx_network(graph: Path) -> Job:
+    """Returns a job that runs an ONNX graph on random input."""
     session = onnx_session(graph, spin=True)
     source = session.get_inputs()[0]
     feed = {source.name: np.random.default_rng(0).random(source.shape, np.float32)}
     return lambda: session.run(None, feed)
 
 
-def _stock(build: Any, shape: tuple[int, ...] | None) -> Any:
-    """Given a shape, at that size, and not enlarged as by default."""
+def _torchvision_detector(build: Any, image: np.ndarray, device: str, **sizes: int) -> Job:
+    """Returns a job that runs the detector from torchvision's function `build` on a picture."""
     torch.set_num_threads(cores())
     torch.manual_seed(0)
-    sizes = {"min_size": min(shape), "max_size": max(shape)} if shape else {}
-    return build(weights_backbone=None, num_classes=3, **sizes)
-
-
-def _detecting(network: Any, image: np.ndarray, device: str) -> Job:
-    network.eval().to(device)
+    network = build(weights_backbone=None, num_classes=3, **sizes).eval().to(device)
 
     @torch.inference_mode()
     def run() -> object:
@@ -42,17 +41,28 @@ def _detecting(network: Any, image: np.ndarray, device: str) -> Job:
 
 
 def stock_faster_rcnn(image: np.ndarray, device: str = "cpu") -> Job:
-    return _detecting(_stock(detection.fasterrcnn_resnet50_fpn, image.shape), image, device)
+    """Returns a job that runs torchvision's ResNet-50 FPN Faster R-CNN on an 8-bit picture.
+
+    The picture keeps its size, where torchvision would by default enlarge it.
+    """
+    sizes = {"min_size": min(image.shape), "max_size": max(image.shape)}
+    return _torchvision_detector(detection.fasterrcnn_resnet50_fpn, image, device, **sizes)
 
 
-def smallest_faster_rcnn(image: np.ndarray) -> Job:
-    """torchvision's fastest, which shrinks the picture to 320 pixels."""
-    network = _stock(detection.fasterrcnn_mobilenet_v3_large_320_fpn, None)
-    return _detecting(network, image, "cpu")
+def light_detector(yolo: Path | None, image: np.ndarray) -> dict[str, Job]:
+    """Returns the job of one fast detector on the CPU, by the detector's name.
+
+    It is YOLO11n if its ONNX file is given. Otherwise it is torchvision's fastest Faster R-CNN,
+    which shrinks the picture to 320 pixels.
+    """
+    if yolo:
+        return {"YOLO11n's network alone": _onnx_network(yolo)}
+    build = detection.fasterrcnn_mobilenet_v3_large_320_fpn
+    return {"stock MobileNet FPN": _torchvision_detector(build, image, "cpu")}
 
 
 def style_in_torch(model: StyleModel, image: np.ndarray, device: str) -> Job:
-    """A model's first style, in eager single precision."""
+    """Returns a job that applies a model's first style in eager torch, in single precision."""
     torch.set_num_threads(cores())
     network = load_network(model).to(device)
     parts = {name: network.get_submodule(name) for name in model.graphs}

@@ -21,6 +21,7 @@ def _report(path: Path, results: Sequence[Result], pipeline: Pipeline) -> None:
 
 
 def run(bench: Bench) -> None:
+    """Times drawing one overlay, and writing the report for each contact, at each size."""
     for size in bench.sizes:
         pipeline = Pipeline(model=bench.model, device="cpu", min_score=0.1)
         # Each frame is a file of its own, so each detection gets a row and a thumbnail.

@@ -1,4 +1,4 @@
-"""Scoring, beside pycocotools."""
+"""Times the scoring of detections, beside pycocotools."""
 
 import contextlib
 import io
@@ -19,6 +19,7 @@ from .table import Size
 
 
 def _coco(frames: Sequence[Sequence[Annotation | Detection]], classes: Sequence[str]) -> COCO:
+    """Returns each frame's annotations or detections as a data set of pycocotools."""
     records: list[dict[str, Any]] = []
     for index, each in ((index, each) for index, frame in enumerate(frames) for each in frame):
         x0, y0, x1, y1 = each.box
@@ -36,7 +37,7 @@ def _coco(frames: Sequence[Sequence[Annotation | Detection]], classes: Sequence[
 
 
 def _pycocotools(outcomes: Sequence[Outcome], classes: Sequence[str]) -> None:
-    """At our two overlaps alone, with no split by area."""
+    """Scores the outcomes with pycocotools, at our two IoUs alone and with no split by area."""
     with contextlib.redirect_stdout(io.StringIO()):
         truth = _coco([each.truth for each in outcomes], classes)
         scorer = COCOeval(truth, _coco([each.detections for each in outcomes], classes), "bbox")
@@ -51,29 +52,27 @@ def _ours(outcomes: Sequence[Outcome], classes: Sequence[str]) -> object:
 
 
 def _command(bench: Bench, size: Size) -> None:
-    def words(count: int) -> list[object]:
+    """Times `sonar-synth evaluate` on a simulated bag, beside a peer's detection alone."""
+
+    def arguments(count: int) -> list[object]:
         bag = bench.folder / f"{size}-{count}"
-        run_command(
-            "simulate", "--bag", bag, "--count", count, "--bins", size.bins, "--beams", size.beams
-        )
+        sides = "--bins", size.bins, "--beams", size.beams
+        run_command("simulate", "--bag", bag, "--count", count, *sides)
         return ["evaluate", bag, "--model", bench.model, "--device", "cpu"]
 
-    image = next(samples.pings(size)).image
-    if bench.yolo:
-        peer = {"YOLO11n's network alone": peers.onnx_network(bench.yolo)}
-    else:
-        peer = {"stock MobileNet FPN": peers.smallest_faster_rcnn(image)}
+    peer = peers.light_detector(bench.yolo, next(samples.pings(size)).image)
     length = max(2, bench.usual_length(size) // 2)
-    bench.command("evaluate", size, words, bench.milliseconds(peer), length=length)
+    bench.command("evaluate", size, arguments, bench.milliseconds(peer), length=length)
 
 
 def run(bench: Bench) -> None:
+    """Times scoring from Python for two numbers of frames, and the command at each size."""
     detector = Detector(model=bench.model, device="cpu", min_score=LOWEST_SCORE)
     frames = samples.frames(USUAL_SIZE)
-    some = [Outcome(detector(each.ping).detections, each.annotations) for each in frames]
+    outcomes = [Outcome(detector(each.ping).detections, each.annotations) for each in frames]
     classes = list(dict.fromkeys([*detector.classes, "person", "tyre"]))
     for count in (4 * bench.frames, 40 * bench.frames):
-        given = [some[index % len(some)] for index in range(count)], classes
+        given = [outcomes[index % len(outcomes)] for index in range(count)], classes
         peer = {"pycocotools": partial(_pycocotools, *given)}
         bench.compare(f"score {count} frames", None, partial(_ours, *given), peer, each=count)
     for size in bench.sizes:

@@ -1,13 +1,14 @@
-"""From a cold process to its first answer, beside a stated limit."""
+"""Times start-up, from a new process to its first output, beside a stated limit or baseline."""
 
 from functools import partial
 
 from . import live, samples
-from .bench import USUAL_SIZE, Bench, run_command, run_python
+from .bench import USUAL_SIZE, Bench, Job, run_command, run_python
 from .table import Row
 
+# The limit on the time of `--help`, in milliseconds.
 _HELP_LIMIT = {"the limit": 300.0}
-_THREE_LINES = """
+_FIRST_DETECTION = """
 import numpy, sys
 from sonar_synth_ros import Detector
 Detector(model=sys.argv[2])(numpy.load(sys.argv[1])[0])
@@ -15,17 +16,17 @@ Detector(model=sys.argv[2])(numpy.load(sys.argv[1])[0])
 
 
 def run(bench: Bench) -> None:
+    """Times `--help`, and the first detection from Python, the command and the node."""
     array = samples.write_array(bench.folder / "a.npy", USUAL_SIZE)
     picture = samples.write_pictures(bench.folder / "png", USUAL_SIZE, 1) / "0.png"
-    times = bench.milliseconds(
-        {
-            "help": partial(run_command, "--help"),
-            "verb": partial(run_command, "adapt", "--help"),
-            "command": partial(run_command, "detect", picture, "--model", bench.model),
-            "Python": partial(run_python, "-c", _THREE_LINES, array, bench.model),
-            "import torchvision": partial(run_python, "-c", "import torchvision"),
-        }
-    )
+    jobs: dict[str, Job] = {
+        "help": partial(run_command, "--help"),
+        "verb": partial(run_command, "adapt", "--help"),
+        "command": partial(run_command, "detect", picture, "--model", bench.model),
+        "Python": partial(run_python, "-c", _FIRST_DETECTION, array, bench.model),
+        "import torchvision": partial(run_python, "-c", "import torchvision"),
+    }
+    times = bench.milliseconds(jobs)
     torch = {"importing torchvision": times["import torchvision"]}
     bench.table.add(Row("--help", "command", None, times["help"], _HELP_LIMIT))
     bench.table.add(Row("adapt --help", "command", None, times["verb"], _HELP_LIMIT))

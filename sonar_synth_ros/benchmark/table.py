@@ -1,22 +1,29 @@
-"""The benchmark's results, and what they say of its two rules."""
+"""Collects the benchmark's results, and checks them against its two rules.
+
+No feature may be slower than its baseline, and no cost may grow faster than the input does.
+"""
 
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-# Timing noise, and what a frame loses by leaving the processor's cache.
-_SLACK = 1.25
-# Two timings of one job differ by as much.
-_LEVEL = 1.05
+# Time may grow this many times faster than pixels. That allows for timing noise, and for a frame
+# that no longer fits the processor's cache.
+_GROWTH_TOLERANCE = 1.25
+# A row is slower than a baseline only beyond this ratio, by which two timings of one job differ.
+_SPEED_TOLERANCE = 1.05
 
 
 class Size(NamedTuple):
+    """The size of a ping, in range bins and beams."""
+
     bins: int
     beams: int
 
     @property
     def pixels(self) -> int:
+        """The number of pixels in a ping of this size."""
         return self.bins * self.beams
 
     def __str__(self) -> str:
@@ -25,20 +32,24 @@ class Size(NamedTuple):
 
 @dataclass(frozen=True)
 class Row:
+    """The timing of one feature through one interface (Python, command or node), at one size."""
+
     feature: str
     interface: str
     size: Size | None
     ms: float
-    """For one frame."""
+    """The time for one frame, in milliseconds."""
     baselines: dict[str, float]
+    """Each baseline's time for one frame in milliseconds, by its name."""
     floor_ms: float | None = None
-    """Of something that does only a part of the job, so is no baseline."""
+    """The milliseconds of something that does only a part of the job, and so is not a baseline."""
     runs: dict[int, tuple[float, float]] = field(default_factory=dict)
-    """By its number of frames, a command's seconds and peak megabytes."""
+    """The seconds and peak megabytes of each run of a command, by its number of frames."""
     note: str = ""
 
     @property
     def name(self) -> str:
+        """The row's feature, interface and size, as they are printed."""
         return ", ".join(map(str, filter(None, (self.feature, self.interface, self.size))))
 
     def __str__(self) -> str:
@@ -49,21 +60,29 @@ class Row:
 
 
 class Table:
+    """The rows of a run of the benchmark."""
+
     def __init__(self) -> None:
         self.rows: list[Row] = []
 
     def add(self, row: Row) -> None:
+        """Keeps a row, and prints it at once."""
         self.rows.append(row)
         print(row, flush=True)
 
     def slower(self) -> Iterator[str]:
+        """Yields a line for each baseline that a row is slower than."""
         for row in self.rows:
             for name, ms in row.baselines.items():
-                if row.ms > _LEVEL * ms:
+                if row.ms > _SPEED_TOLERANCE * ms:
                     yield f"{row.name}: {ms / row.ms:.2f}x {name}"
 
     def steeper(self) -> Iterator[str]:
-        """Where cost outgrows pixels between a feature's two largest sizes, or outgrows frames."""
+        """Yields a line for each cost that grows faster than its input.
+
+        Time is compared with pixels between a feature's two largest sizes. A command's time and
+        memory are compared with its number of frames.
+        """
         sized: dict[tuple[str, str], list[tuple[Size, float]]] = {}
         for row in self.rows:
             if row.size:
@@ -74,11 +93,12 @@ class Table:
         for names, found in sized.items():
             found.sort(key=lambda pair: pair[0].pixels)
             for (small, least), (large, most) in itertools.pairwise(found[-2:]):
-                if most / least > _SLACK * (more := large.pixels / small.pixels):
+                if most / least > _GROWTH_TOLERANCE * (more := large.pixels / small.pixels):
                     yield f"{', '.join(names)}: {most / least:.1f}x for {more:.1f}x the pixels"
 
     def verdicts(self) -> Iterator[str]:
-        rules = {"Slower than a baseline": self.slower(), "Grows faster": self.steeper()}
-        for title, found in ((title, list(lines)) for title, lines in rules.items()):
+        """Yields the summary's lines: for each rule, a count and then the rows that break it."""
+        rules = {"Slower than a baseline": [*self.slower()], "Grows faster": [*self.steeper()]}
+        for title, found in rules.items():
             yield f"{title}: {len(found)} of {len(self.rows)} rows"
             yield from (f"  {line}" for line in found)

@@ -1,4 +1,4 @@
-"""Times `sonar-synth train` for each picture that it learns from, with the making of pictures."""
+"""Times `sonar-synth train` for each picture that it learns from, including making the picture."""
 
 from functools import partial
 
@@ -14,15 +14,16 @@ _RUNS = {
 _BATCH = 8
 
 
-def _words(bench: Bench, kind: str, steps: int) -> list[object]:
+def _arguments(bench: Bench, kind: str, steps: int) -> list[object]:
     (recipe := bench.folder / "recipe.yaml").write_text(_RUNS[kind][0])
-    words = ["train", kind, "--recipe", recipe, "--steps", steps, "--batch", _BATCH]
+    arguments = ["train", kind, "--recipe", recipe, "--steps", steps, "--batch", _BATCH]
     if kind != "detector":
-        words += ["--frames", samples.write_array(bench.folder / "frames.npy", USUAL_SIZE)]
-    return [*words, "--device", "cpu", "--out", bench.folder / f"{kind}{steps}"]
+        arguments += ["--frames", samples.write_array(bench.folder / "frames.npy", USUAL_SIZE)]
+    return [*arguments, "--device", "cpu", "--out", bench.folder / f"{kind}{steps}"]
 
 
 def run(bench: Bench) -> None:
+    """Times the training of a refiner, a StyleBank and a detector on the CPU."""
     for kind, (_, steps) in _RUNS.items():
-        words, length = partial(_words, bench, kind), max(1, steps * bench.frames // 100)
-        bench.command(f"train {kind}", None, words, {}, length=length, each=_BATCH)
+        arguments, length = partial(_arguments, bench, kind), max(1, steps * bench.frames // 100)
+        bench.command(f"train {kind}", None, arguments, {}, length=length, each=_BATCH)

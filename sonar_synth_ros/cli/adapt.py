@@ -1,4 +1,4 @@
-"""`sonar-synth adapt`."""
+"""Implements `sonar-synth adapt`."""
 
 import shlex
 from argparse import Namespace
@@ -9,17 +9,19 @@ from ..errors import SonarError
 from ..networks.devices import choose_device
 from ..settings.options import GeometryOptions
 from ..sonar import OBJECT
-from ..training import distributed as distributed
+from ..training import distributed
 from ..training.adapt.recipe import AdaptRecipe
 from ..training.adapt.rounds import Adaptation
 from ..training.loop import Machine
 from .flags import given
 from .train import earlier_run, labelled_by_flags, recipe_by_flags
 
+# The share of the training pictures that `--labels` gets, unless the recipe sets its own.
 _LABELLED_SHARE = 0.65
 
 
 def _recipe(args: Namespace) -> AdaptRecipe:
+    """Returns the recipe that the flags ask for, fitted to the model that it starts from."""
     recipe = recipe_by_flags(AdaptRecipe, args, "adapt", args.recipe)
     geometry = given(args, GeometryOptions) or None
     recipe = recipe.changed(recordings=args.recording, geometry=geometry)
@@ -35,18 +37,15 @@ def _recipe(args: Namespace) -> AdaptRecipe:
     if earlier_run(AdaptRecipe, args.out):
         return recipe
     start = Model.load(recipe.start_from)
-    return recipe.changed(
-        preset=start.preset,
-        canvas=start.canvas,
-        sizes={n: size for n, size in start.sizes.items() if n in recipe.simulation.targets}
-        | recipe.sizes,
-        # The classes are learnt anew, so only the threshold of objectness still applies.
-        thresholds={n: bar for n, bar in start.thresholds.items() if n == OBJECT}
-        | recipe.thresholds,
-    )
+    recipe = recipe.changed(preset=start.preset, canvas=start.canvas)
+    sizes = {name: size for name, size in start.sizes.items() if name in recipe.simulation.targets}
+    # The classes are learnt anew, so only the threshold of objectness still applies.
+    thresholds = {name: score for name, score in start.thresholds.items() if name == OBJECT}
+    return recipe.changed(sizes=sizes | recipe.sizes, thresholds=thresholds | recipe.thresholds)
 
 
 def _adapt(adaptation: Adaptation, device: str, workers: int | None, save_seconds: int) -> None:
+    """Runs the adaptation in one process of the distributed training, and prints the result."""
     if model := adaptation.run(Machine.choose(device, workers, save_seconds)):
         print(f"wrote {model.folder}, which finds {', '.join(model.classes)}. Fly it with")
         folder = shlex.quote(str(model.folder.resolve()))
@@ -54,6 +53,7 @@ def _adapt(adaptation: Adaptation, device: str, workers: int | None, save_second
 
 
 def run(args: Namespace) -> None:
+    """Draws the preview sheet and then, unless `--preview` is given, adapts the detector."""
     recipe, device = _recipe(args), choose_device(args.device or "auto")
     with distributed.process_group(device):
         adaptation = Adaptation(recipe, args.out)

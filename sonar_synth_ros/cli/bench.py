@@ -1,4 +1,4 @@
-"""`sonar-synth bench`."""
+"""Implements `sonar-synth bench`."""
 
 import importlib
 import os
@@ -17,6 +17,7 @@ from .bench_flags import SECTIONS
 
 
 def run(args: Namespace) -> None:
+    """Runs the chosen sections of the benchmark on `--cores` cores, and prints their times."""
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: args.cores])
     model = args.model or DetectOptions.model

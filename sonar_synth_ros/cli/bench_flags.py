@@ -1,4 +1,4 @@
-"""The flags of `sonar-synth bench`."""
+"""Declares the flags of `sonar-synth bench`."""
 
 import argparse
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 from ..settings.options import DetectOptions
 from .flags import add_options, at_least
 
-# Modules of the package `benchmark`.
+# Each section is a module of the package `benchmark`, with a function `run`.
 SECTIONS = (
     "startup", "decoding", "bags", "imaging", "detection", "live", "report", "styles",
     "simulation", "scoring", "training", "gpu",
@@ -22,6 +22,7 @@ def _size(text: str) -> tuple[int, int]:
 
 
 def add_bench_flags(parser: argparse.ArgumentParser) -> None:
+    """Adds the flags of `sonar-synth bench` to its parser."""
     add = parser.add_argument
     add("--only", nargs="+", choices=SECTIONS, metavar="PART", help=", ".join(SECTIONS))
     text, sizes = f"(default: {' '.join(_SIZES)})", list(map(_size, _SIZES))

@@ -1,4 +1,4 @@
-"""`sonar-synth demo`: the simulator into the detector, without ROS."""
+"""Implements `sonar-synth demo`, which feeds the simulator's pings to the detector without ROS."""
 
 import itertools
 from argparse import Namespace
@@ -11,6 +11,7 @@ from ..sim.survey import survey
 
 
 def run(args: Namespace) -> None:
+    """Prints the detections in each ping of a simulated survey, and writes an animation of them."""
     pipeline, options = Pipeline(model=args.model), SimulatorNodeOptions(seed=DEMO_SEED)
     overlays = []
     for index, simulated in enumerate(itertools.islice(survey(options), args.pings)):

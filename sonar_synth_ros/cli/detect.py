@@ -1,4 +1,4 @@
-"""`sonar-synth detect`."""
+"""Implements `sonar-synth detect`."""
 
 import sys
 from argparse import Namespace
@@ -21,21 +21,23 @@ from ..system.writing import check_new_folder, check_unused
 from ..track import Tracker
 from .flags import given
 
+# Only this many unreadable frames are reported one by one.
 _MAX_ERRORS = 20
 
 
-def _say(text: str) -> None:
+def _print_notice(text: str) -> None:
     tqdm.write(f"sonar-synth: {text}", sys.stderr)
 
 
 def _name_in_out(args: Namespace) -> str | None:
-    """The entry of the `--out` folder that `--jsonl` names or lies in."""
+    """Returns the entry of the `--out` folder that `--jsonl` names or lies in, if there is one."""
     if not (args.out and args.jsonl.resolve().is_relative_to(args.out.resolve())):
         return None
     return next(iter(args.jsonl.resolve().relative_to(args.out.resolve()).parts), ".")
 
 
 def _check_outputs(args: Namespace) -> None:
+    """Raises `SonarError` if `--out` or `--jsonl` is in use already, or if the two clash."""
     if args.out:
         check_new_folder(args.out)
     if not args.jsonl:
@@ -60,14 +62,17 @@ def _open_sinks(
 
 
 class _Console:
-    """Tells of each frame, unless a recording's go to a file; and of the first bad ones."""
+    """A sink that prints each frame's detections, and the first few frames that cannot be read.
+
+    The detections in a recording's frames are not printed if they are written to a file.
+    """
 
     def __init__(self, args: Namespace) -> None:
         self._written = [str(path) for path in (args.jsonl, args.out) if path]
         # Standard output is left to a pipe that --jsonl names.
         self._stream = sys.stderr if args.jsonl and args.jsonl.is_fifo() else sys.stdout
         self._advised: set[str] = set()
-        self._good = self._detections = self.failures = 0
+        self._frames = self._detections = self.failures = 0
 
     def __call__(self, result: Result) -> None:
         frame, is_file = result.frame, isinstance(result.frame.name, str)
@@ -75,35 +80,38 @@ class _Console:
         if frame.ping is None:
             self.failures += 1
             if self.failures <= _MAX_ERRORS:
-                _say(f"error: {name}: {frame.error}")
+                _print_notice(f"error: {name}: {frame.error}")
             return
         if (advice := unknown_positions(frame.ping.geometry)) and advice not in self._advised:
             self._advised.add(advice)
-            _say(f"warning: {advice}")
-        self._good, self._detections = self._good + 1, self._detections + len(result.detections)
+            _print_notice(f"warning: {advice}")
+        self._frames += 1
+        self._detections += len(result.detections)
         if is_file or not self._written:
             tqdm.write(f"{name}: {describe(result.detections)}", self._stream)
 
-    def sum_up(self) -> None:
+    def print_summary(self) -> None:
+        """Prints what was written, and how many frames were unreadable if not all were reported."""
         if self.failures > _MAX_ERRORS:
-            _say(f"error: {self.failures} frames in all were not read")
+            _print_notice(f"error: {self.failures} frames in all were not read")
         if self._written:
-            counts = f"{self._detections} detections in {self._good} frames"
+            counts = f"{self._detections} detections in {self._frames} frames"
             print(f"{counts}; wrote {' and '.join(self._written)}", file=self._stream)
 
 
 def run(args: Namespace) -> int:
+    """Runs the pipeline over the input into its outputs. Returns 1 if any frame was unreadable."""
     options = TrackOptions(**given(args, TrackOptions))
     _check_outputs(args)
     recording = open_recording(args.input, options, args.topic)
     pipeline, console = Pipeline(options), _Console(args)
     if recording.other_topics:
-        _say(f"reading {recording.topic}; skipping {', '.join(recording.other_topics)}")
+        _print_notice(f"reading {recording.topic}; skipping {', '.join(recording.other_topics)}")
     with ExitStack() as stack:
         sinks: list[Sink] = [console, *_open_sinks(args, stack, recording, pipeline.tracker)]
         results = pipeline.run(recording.frames)
         for result in tqdm(results, total=recording.count, unit="frame", disable=None):
             for sink in sinks:
                 sink(result)
-    console.sum_up()
+    console.print_summary()
     return int(console.failures > 0)

@@ -1,4 +1,4 @@
-"""`sonar-synth evaluate`."""
+"""Implements `sonar-synth evaluate`."""
 
 import json
 from argparse import Namespace
@@ -24,7 +24,10 @@ from .flags import given
 
 
 def _classes(args: Namespace, model: Model, present: set[str]) -> list[str]:
-    """The model's classes that are scored. `object` is one only if it is asked for or labelled."""
+    """Returns the model's classes that are scored, given those that are `present` in the labels.
+
+    `object` is among them only if it is asked for or labelled.
+    """
     known = {class_name(name): name for name in model.classes}
     asked = list(map(class_name, args.classes or ()))
     listed = ", ".join(model.classes)
@@ -40,7 +43,7 @@ def _classes(args: Namespace, model: Model, present: set[str]) -> list[str]:
 
 
 def _labels_that_count(args: Namespace, present: set[str]) -> set[str]:
-    """With `--any-class`, `--classes` names classes of the labels."""
+    """Returns the labels' classes that `--any-class` scores against, which `--classes` chooses."""
     asked = set(map(class_name, args.classes or ()))
     if unknown := asked - present:
         listed = ", ".join(sorted(present)) or "none"
@@ -56,31 +59,32 @@ def _table(scores: dict[str, dict[str, Any]]) -> str:
 
     keys = ("ap25", "ap50", "recall", "false_per_frame")
     rows = [["class", "objects", "AP@0.25", "AP@0.5", "recall", "false/frame"]]
-    rows += [
-        [name, str(row["objects"]), *(cell(row, k) for k in keys)] for name, row in scores.items()
-    ]
+    for name, row in scores.items():
+        rows.append([name, str(row["objects"]), *(cell(row, key) for key in keys)])
     return "\n".join(text_table(rows))
 
 
 def run(args: Namespace) -> None:
+    """Scores a model on labelled frames and prints the scores.
+
+    `--out` gets them too, with plots.
+    """
     flags = given(args, DetectOptions)
-    flags.pop("classes", None)  # Here they are the ones to score.
+    flags.pop("classes", None)  # Here `--classes` chooses what is scored, and not what is reported.
     options = TrackOptions(**flags)
     if args.out:
         check_new_folder(args.out)
     pipeline = Pipeline(options)
     model = pipeline.detector.model
-    frames = open_scored_frames(
-        args.data, options, args.topic, args.format or "auto", dict(args.map or ())
-    )
+    renames = dict(args.map or ())
+    frames = open_scored_frames(args.data, options, args.topic, args.format or "auto", renames)
     present = {each.label for truth in frames.truths for each in truth}
     counted = _labels_that_count(args, present) if args.any_class else present
     names = [OBJECT] if args.any_class else _classes(args, model, present)
     scenes = read_scenes(args.scenes, list(map(Path, frames.names))) if args.scenes else None
 
-    results = pipeline.run(
-        Frame(frames.ping(index), name=name) for index, name in enumerate(frames.names)
-    )
+    inputs = (Frame(frames.ping(index), name=name) for index, name in enumerate(frames.names))
+    results = pipeline.run(inputs)
     outcomes, reported = [], []
     for truth, result in zip(tqdm(frames.truths, unit="frame", disable=None), results, strict=True):
         reported.append(Outcome(result.detections, truth))

@@ -1,4 +1,4 @@
-"""`sonar-synth export`."""
+"""Implements `sonar-synth export`."""
 
 from argparse import Namespace
 from pathlib import Path
@@ -15,11 +15,10 @@ from ..system.writing import staged
 
 
 def _pings() -> dict[str, Ping]:
+    """Returns the pings on which the exported graph is checked against torch, by their titles."""
     crowded = SimConfig(targets_per_scene=(4, 4), empty_share=0)
-    full, odd = (
-        Simulator(crowded.changed(bins=bins, beams=beams)).ping(0).ping
-        for bins, beams in ((1024, 512), (399, 257))
-    )
+    full = Simulator(crowded.changed(bins=1024, beams=512)).ping(0).ping
+    odd = Simulator(crowded.changed(bins=399, beams=257)).ping(0).ping
     return {
         "full 1024x512 frame": full,
         "empty frame": Ping(np.zeros_like(full.image), full.geometry),
@@ -28,6 +27,7 @@ def _pings() -> dict[str, Ping]:
 
 
 def run(args: Namespace) -> None:
+    """Writes a detector as an ONNX file, which is kept only if it agrees with torch."""
     model = Model.load(args.model or DetectOptions.model)
     path = args.out or Path(f"{model.folder.resolve().name}.onnx")
     if path.exists() and not path.is_file():

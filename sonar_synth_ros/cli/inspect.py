@@ -1,4 +1,4 @@
-"""`sonar-synth inspect`."""
+"""Implements `sonar-synth inspect`."""
 
 from argparse import Namespace
 from pathlib import Path
@@ -15,6 +15,7 @@ from .flags import given
 
 
 def run(args: Namespace) -> None:
+    """Prints what a recording holds, and writes a picture that shows how one frame is read."""
     options = TrackOptions(**given(args, TrackOptions))
     path = args.out or free_name(Path(), "inspect", ".png")
     if path.is_dir():

@@ -1,4 +1,4 @@
-"""The verbs and their flags."""
+"""Builds the parser of `sonar-synth`, with its verbs and their flags."""
 
 import argparse
 import re
@@ -29,15 +29,8 @@ from .flags import (
 from .train_flags import add_train_flags
 
 Parser = argparse.ArgumentParser
-_NAMING_FLAGS = (
-    "--model",
-    "--classes",
-    "--min-scores",
-    "--topic",
-    "--style",
-    "--sonar",
-    "--start-from",
-)
+# A user might repeat these to name several things, so a second value is refused and not dropped.
+_ONCE_ONLY = "--model", "--classes", "--min-scores", "--topic", "--style", "--sonar", "--start-from"
 
 
 def _add_input(parser: Parser) -> None:
@@ -63,9 +56,9 @@ def _inspect(parser: Parser) -> None:
     _add_input(parser)
     text = "the picture to write (default: the first free name of inspect.png, inspect-2.png...)"
     parser.add_argument("--out", type=Path, metavar="FILE", help=text)
-    placing = "pose", "world_frame", "vehicle_frame", "odometry_topic", "fix_topic", "mounting"
-    geometry = (option.name for option in GeometryOptions.declared())
-    add_options(parser, TrackOptions, only=(*geometry, *placing))
+    pose_options = "pose", "world_frame", "vehicle_frame", "odometry_topic", "fix_topic", "mounting"
+    add_options(parser, GeometryOptions)
+    add_options(parser, TrackOptions, only=pose_options)
 
 
 def _simulate(parser: Parser) -> None:
@@ -80,16 +73,13 @@ def _simulate(parser: Parser) -> None:
     add_options(parser, GeometryOptions, only=("fov", "range_min"))
     parser.add_argument("--beams", type=int, help="number of beams")
     parser.add_argument("--bins", type=int, help="number of range bins")
-    parser.add_argument(
-        "--layout", choices=("polar", "fan"), default="polar", help="(default: polar)"
-    )
+    layouts = "polar", "fan"
+    parser.add_argument("--layout", choices=layouts, default="polar", help="(default: polar)")
     bag = parser.add_argument_group("with --bag")
     add_options(bag, SimulatorNodeOptions, only=set(BAG_OPTIONS) - {"message"})
+    text = "the pings' type: ProjectedSonarImage with an Image beside it, or the Image alone"
     bag.add_argument(
-        "--message",
-        choices=("projected", "image"),
-        help="the pings' type: ProjectedSonarImage with an Image beside it, or the Image alone "
-        "(default: projected)",
+        "--message", choices=("projected", "image"), help=f"{text} (default: projected)"
     )
     parser.epilog = "In a data set, what is not given about the sonar is drawn for every ping."
 
@@ -110,9 +100,8 @@ def _play(parser: Parser) -> None:
     _add_input(parser)
     add_options(parser, PlayOptions, only=("rate", "loop", "wait", "network"))
     parser.add_argument("--sonar", help="a preset's name or YAML file, for its topic")
-    parser.add_argument(
-        "--print-topic", action="store_true", help="print the topic that the pings would be on"
-    )
+    text = "print the topic that the pings would be on"
+    parser.add_argument("--print-topic", action="store_true", help=text)
 
 
 _VERBS = {
@@ -131,7 +120,7 @@ _VERBS = {
 
 
 class _Once(argparse.Action):
-    """Refuses a second, different value, where a user could have meant both."""
+    """Stores a flag's value. It refuses a second, different one, since both may be meant."""
 
     def __call__(self, parser: Parser, namespace: Any, value: Any, flag: str | None = None) -> None:
         if getattr(namespace, self.dest) not in (None, value):
@@ -148,7 +137,10 @@ class _Version(argparse.Action):
 
 
 class _Verb(Parser):
-    """Refuses an unknown flag itself, since only it knows which one was meant."""
+    """The parser of one verb.
+
+    It refuses an unknown flag itself, since only it knows which flag may have been meant.
+    """
 
     def __init__(self, *args: Any, **settings: Any) -> None:
         super().__init__(*args, **settings)
@@ -156,8 +148,8 @@ class _Verb(Parser):
         self._negative_number_matcher = re.compile(r"-\.?\d")
 
     def add_argument(self, *flags: str, **settings: Any) -> argparse.Action:
-        if flags[0] in _NAMING_FLAGS:
-            settings.setdefault("action", "extend" if settings.get("nargs") else _Once)
+        if flags[0] in _ONCE_ONLY:
+            settings.setdefault("action", _Once)
         return super().add_argument(*flags, **settings)
 
     def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
@@ -168,6 +160,7 @@ class _Verb(Parser):
 
 
 def build_parser() -> Parser:
+    """Returns the command's parser, which stores the chosen verb's name as `verb`."""
     parser = Parser("sonar-synth", description="Detection in multibeam imaging sonar.")
     parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
     verbs = parser.add_subparsers(dest="verb", required=True, metavar="VERB", parser_class=_Verb)

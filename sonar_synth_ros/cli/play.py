@@ -1,4 +1,4 @@
-"""`sonar-synth play`."""
+"""Implements `sonar-synth play`."""
 
 import logging
 import os
@@ -18,6 +18,7 @@ _log = logging.getLogger(__name__)
 
 
 def run(args: Namespace) -> None:
+    """Publishes a recording to ROS 2, on loopback unless `--network` is given."""
     if not os.environ.get("AMENT_PREFIX_PATH"):
         raise SonarError("play needs ROS 2: source it, or run this through scripts/with-ros")
     options = PlayOptions(**given(args, PlayOptions))

@@ -1,4 +1,4 @@
-"""`sonar-synth simulate --bag`."""
+"""Implements `sonar-synth simulate --bag`."""
 
 from argparse import Namespace
 
@@ -13,11 +13,12 @@ from ..sim.survey import Survey
 from ..system.writing import check_new_folder
 from .flags import given
 
-# ROS takes time 0 for no time at all.
+# The first stamp, in nanoseconds. It is not 0, which ROS takes to mean that no time is set.
 _START = 10**9
 
 
-def run(args: Namespace) -> int:
+def run(args: Namespace) -> None:
+    """Writes `--count` pings of a simulated survey, with their truth and poses, as a ROS 2 bag."""
     if args.config or args.sensor == "depth_camera" or args.layout == "fan":
         raise SonarError("a bag holds polar sonar pings: leave out --config, --sensor and --layout")
     flags = given(args, SimulatorNodeOptions)
@@ -34,4 +35,3 @@ def run(args: Namespace) -> int:
                 write(stamp, outgoing)
     warn_of_unseen(list(dict.fromkeys(map(label_of, options.targets.split(",")))), survey.seen)
     print(f"wrote {args.count} pings to {args.bag}")
-    return 0

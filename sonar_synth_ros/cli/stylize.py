@@ -1,4 +1,4 @@
-"""`sonar-synth stylize`."""
+"""Implements `sonar-synth stylize`."""
 
 import sys
 from argparse import Namespace
@@ -15,6 +15,7 @@ from .flags import given
 
 
 def run(args: Namespace) -> int:
+    """Writes each frame of the input as a styled PNG. Returns 1 if any frame failed, or else 0."""
     options = StyleOptions(**given(args, StyleOptions))
     frames = read_frames(args.input, options, args.topic)
     stylist = Stylist(options.style, options.device)

@@ -1,4 +1,4 @@
-"""The flags of `sonar-synth train`, for each kind of model."""
+"""Declares the flags of `sonar-synth train`, for each kind of model."""
 
 import argparse
 from pathlib import Path
@@ -10,17 +10,16 @@ Parser = argparse.ArgumentParser
 
 
 def add_run_flags(parser: Parser) -> None:
+    """Adds the flags that every training run takes, in `train` and `adapt` alike."""
     add_out(parser, "the model's folder; run again to resume", required=True)
-    parser.add_argument(
-        "--recipe", metavar="NAME|YAML", help="a shipped recipe, or a file; flags override it"
-    )
+    text = "a shipped recipe, or a file; flags override it"
+    parser.add_argument("--recipe", metavar="NAME|YAML", help=text)
     parser.add_argument("--steps", type=at_least(0), help="training steps")
     parser.add_argument("--batch", type=at_least(1), help="pictures in a step")
     parser.add_argument("--seed", type=at_least(0), help="(default: 0)")
     parser.add_argument("--workers", type=at_least(0), help="processes that make batches")
-    parser.add_argument(
-        "--save-seconds", type=at_least(0), default=60, help="between checkpoints (default: 60)"
-    )
+    text = "between checkpoints (default: 60)"
+    parser.add_argument("--save-seconds", type=at_least(0), default=60, help=text)
     add_target_flag(parser)
     add_options(parser, DetectOptions, only=("device",))
     add_options(parser, GeometryOptions)
@@ -35,37 +34,26 @@ def _detector(parser: Parser) -> None:
     _shared(parser, "fast, accurate, paper, resnet18 or resnet50")
     parser.add_argument("--start-from", metavar="MODEL", help="fine-tune this model")
     add_style_flags(parser)
-    parser.add_argument(
-        "--data", action="append", metavar="DIR", help="learn from this labelled folder instead"
-    )
+    text = "learn from this labelled folder instead"
+    parser.add_argument("--data", action="append", metavar="DIR", help=text)
     add_label_flags(parser)
 
 
 def _style(parser: Parser) -> None:
     _shared(parser, "light or paper")
-    parser.add_argument(
-        "--frames",
-        action="append",
-        metavar="[NAME=]INPUT",
-        help="unlabelled frames of a real sonar, and the name of their style",
-    )
+    text = "unlabelled frames of a real sonar, and the name of their style"
+    parser.add_argument("--frames", action="append", metavar="[NAME=]INPUT", help=text)
     parser.add_argument("--topic", help="the topic to read from a bag")
-    parser.add_argument(
-        "--sensor", choices=("sonar", "depth_camera"), help="what it will style (default: sonar)"
-    )
-    parser.add_argument(
-        "--content",
-        type=Path,
-        metavar="INPUT",
-        help="frames from your own simulator to learn to style (default: the built-in one's)",
-    )
+    text = "what it will style (default: sonar)"
+    parser.add_argument("--sensor", choices=("sonar", "depth_camera"), help=text)
+    text = "frames from your own simulator to learn to style (default: the built-in one's)"
+    parser.add_argument("--content", type=Path, metavar="INPUT", help=text)
 
 
 def _stylebank(parser: Parser) -> None:
     _style(parser)
-    parser.add_argument(
-        "--start-from", metavar="MODEL", help="add the styles to this model, and keep its own"
-    )
+    text = "add the styles to this model, and keep its own"
+    parser.add_argument("--start-from", metavar="MODEL", help=text)
 
 
 def _refiner(parser: Parser) -> None:
@@ -81,6 +69,7 @@ _KINDS = {
 
 
 def add_train_flags(parser: Parser) -> None:
+    """Adds a subcommand with its flags for each kind of model, and stores the kind as `what`."""
     kinds = parser.add_subparsers(dest="what", required=True, metavar="KIND")
     for name, (add_flags, summary) in _KINDS.items():
         add_flags(kinds.add_parser(name, help=summary, description=f"Train {summary}."))

@@ -1,25 +1,22 @@
-"""The ROS 2 nodes. Their entry points import late, so that a missing library is one clear line."""
+"""Holds the ROS 2 nodes.
+
+An entry point imports its node only when it runs, so that a missing library is reported in one
+clear line.
+"""
 
 import importlib
+from functools import partial
 
 from ..errors import guarded
 
 
 def _run(module: str) -> int:
+    """Runs the node in this module of the package, and returns the process's exit status."""
     return guarded(f"{module}_node", lambda: importlib.import_module(f".{module}", __name__).main())
 
 
-def detector_main() -> int:
-    return _run("detector")
-
-
-def style_main() -> int:
-    return _run("style")
-
-
-def simulator_main() -> int:
-    return _run("simulator")
-
-
-def holoocean_main() -> int:
-    return _run("holoocean")
+# These are the entry points of the programs that setup.py installs.
+detector_main = partial(_run, "detector")
+style_main = partial(_run, "style")
+simulator_main = partial(_run, "simulator")
+holoocean_main = partial(_run, "holoocean")

@@ -1,4 +1,4 @@
-"""`/clock`, for the nodes that keep a time of their own."""
+"""Publishes `/clock`, for the nodes that keep a time of their own."""
 
 from rclpy.node import Node
 from rclpy.time import Time
@@ -6,6 +6,8 @@ from rosgraph_msgs.msg import Clock
 
 
 class ClockPublisher:
+    """Publishes the time that it is called with, in nanoseconds, on `/clock`."""
+
     def __init__(self, node: Node) -> None:
         self._publisher = node.create_publisher(Clock, "/clock", 10)
 

@@ -1,4 +1,4 @@
-"""`make demo`: the simulator node into the detector node, each in a process of its own."""
+"""Runs `make demo`, in which the simulator node feeds the detector node in another process."""
 
 import subprocess
 import sys
@@ -17,11 +17,12 @@ from ..outputs.records import describe
 from ..settings.options import DEMO_SEED, SimulatorNodeOptions
 from .running import SonarNode, spin
 
+# The demo ends after this many pings, and fails if they take longer than this many seconds.
 _PINGS, _TIME_LIMIT = 100, 180
 
 
 class _Viewer(SonarNode):
-    """Starts the detector and, once it listens, the simulator; then collects what comes out."""
+    """Starts the detector and then the simulator, prints the detections and keeps the overlays."""
 
     def __init__(self, stack: ExitStack, overlays: list[np.ndarray]) -> None:
         super().__init__("demo", namespace="sonar")
@@ -44,6 +45,10 @@ class _Viewer(SonarNode):
         self._stack.callback(child.terminate)
 
     def _supervise(self) -> None:
+        """Starts the simulator once the detector is up.
+
+        Fails if a node stops, or if time runs out.
+        """
         if any(child.poll() for child in self._children):
             raise SonarError("a node stopped: its own message is above")
         if time.monotonic() > self._deadline:

@@ -1,4 +1,4 @@
-"""`detector_node`: pings in; contacts, tracks, echoes and health out."""
+"""Implements `detector_node`, which turns pings into detections, masks, tracks and diagnostics."""
 
 from __future__ import annotations
 
@@ -22,66 +22,70 @@ from .running import spin, steady_timer
 from .throttle import Throttle
 
 _GEOMETRY = {"fov", "range_min", "range_max"}
-# Seconds between lists of tracks, and between diagnostics.
+# The periods at which tracks and diagnostics are published, in seconds.
 _TRACKS_PERIOD, _HEALTH_PERIOD = 0.5, 1.0
 
 
 class _Activation:
-    """The work of the node, from its activation to its deactivation."""
+    """Does the node's work between one activation and the next deactivation."""
 
     def __init__(self, node: DetectorNode) -> None:
         self._node, self._health = node, Health()
         self._layout: type | None = None
-        self._unknown: str | None = None
-        self._unlisted: tuple[int, tuple[ReferenceFrame, list[Track]]] | None = None
+        self._advice: str | None = None
+        self._latest_tracks: tuple[int, tuple[ReferenceFrame, list[Track]]] | None = None
+        """The latest ping's stamp and the tracks after it, which the timer publishes."""
         self._warn = Throttle(node.get_logger().warning)
         options = node.options
-        self.source = PingSource(node, options.topic, options, self._serve, node.poses.follow)
-        self._timer = steady_timer(node, _TRACKS_PERIOD, self._list_tracks)
+        self.source = PingSource(node, options.topic, options, self._process, node.poses.follow)
+        self._timer = steady_timer(node, _TRACKS_PERIOD, self._publish_tracks)
 
     def close(self) -> None:
+        """Stops reading pings and publishing tracks."""
         self._node.destroy_timer(self._timer)
         self.source.close()
 
-    def _serve(self, frame: Frame) -> None:
+    def _process(self, frame: Frame) -> None:
+        """Runs the pipeline on one frame and publishes the result, on the source's own thread."""
         node = self._node
         result = node.pipeline(frame)
-        node.outputs.detections(result)
-        self._health.answered(result, node.get_clock().now().nanoseconds)
-        node.outputs.views(result)
-        self._unlisted = frame.stamp or 0, node.pipeline.tracker.listing()
-        self._announce(result.ping.geometry)
+        node.outputs.publish_detections(result)
+        self._health.record(result, node.get_clock().now().nanoseconds)
+        node.outputs.publish_visualisations(result)
+        self._latest_tracks = frame.stamp or 0, node.pipeline.tracker.listing()
+        self._log_geometry(result.ping.geometry)
 
-    def _announce(self, geometry: Geometry) -> None:
+    def _log_geometry(self, geometry: Geometry) -> None:
         """Logs how the pings are read, each time that changes."""
-        layout, unknown = type(geometry), unknown_positions(geometry, as_flags=False)
-        if (layout, unknown) == (self._layout, self._unknown):
+        layout, advice = type(geometry), unknown_positions(geometry, as_flags=False)
+        if (layout, advice) == (self._layout, self._advice):
             return
-        self._layout, self._unknown, log = layout, unknown, self._node.get_logger()
+        self._layout, self._advice, log = layout, advice, self._node.get_logger()
         if layout is not UnknownLayout:
             name = layout.__name__.removesuffix("Geometry").lower()
             log.info(f"the pings are {name}, with the near edge at the {geometry.near}")
-        if unknown:
-            log.warning(unknown)
+        if advice:
+            log.warning(advice)
 
-    def _list_tracks(self) -> None:
-        if self._unlisted is None:
+    def _publish_tracks(self) -> None:
+        if self._latest_tracks is None:
             return
-        stamp, (reference, tracks) = self._unlisted
+        stamp, (reference, tracks) = self._latest_tracks
         if not reference.is_world:  # Tracks in the sonar's frame go stale with their ping.
-            self._unlisted = None
+            self._latest_tracks = None
         if reference.is_metric:
             classes = self._node.pipeline.detector.classes
             wanted = [track for track in tracks if track.label in classes]
-            self._node.outputs.tracks(header_message(stamp, reference.frame_id), wanted)
+            self._node.outputs.publish_tracks(header_message(stamp, reference.frame_id), wanted)
 
     def status(self) -> DiagnosticStatus:
+        """Returns the node's diagnostic status, and logs any problem with its poses."""
         node = self._node
         levels, values = self._health.check(self.source, node.options.silence)
         problems = node.poses.problems if self._layout else []
         for problem in problems:
             self._warn(problem)
-        levels += [(DiagnosticStatus.WARN, each) for each in (*problems, self._unknown) if each]
+        levels += [(DiagnosticStatus.WARN, each) for each in (*problems, self._advice) if each]
         reference = node.pipeline.tracker.reference
         values |= {
             "model": node.options.model,
@@ -95,6 +99,12 @@ class _Activation:
 
 
 class DetectorNode(ManagedNode):
+    """The lifecycle node that runs the pipeline on a sonar topic.
+
+    Configuring it loads the model, and activating it subscribes to the pings. With `autostart` it
+    does both at once.
+    """
+
     def __init__(self) -> None:
         super().__init__("detector_node")
         self.options = self.declare_options(DetectorNodeOptions, self._change)
@@ -104,7 +114,7 @@ class DetectorNode(ManagedNode):
         self.outputs = Publishers(self)
         self.poses = LivePoses(self, self.pipeline.navigator, self.options)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
-        steady_timer(self, _HEALTH_PERIOD, self._diagnose)
+        steady_timer(self, _HEALTH_PERIOD, self._publish_diagnostics)
         if self.options.autostart:
             self.bring_up()
 
@@ -114,32 +124,38 @@ class DetectorNode(ManagedNode):
         detector = self.pipeline.detector
         name, classes = detector.options.model, ", ".join(detector.classes)
         self.get_logger().info(f"model {name} finds {classes}, on {detector.device}")
-        self.outputs.labels(detector)
+        self.outputs.publish_labels(detector)
 
     def unload(self) -> None:
+        """Releases the model."""
         self.pipeline.unload()
 
     def start(self) -> None:
+        """Subscribes to the pings, and starts detecting."""
         self._activation = _Activation(self)
 
     def stop(self) -> None:
+        """Stops detecting, if the node is active."""
         if self._activation:
             self._activation.close()
         self._activation = None
 
     def _change(self, options: DetectorNodeOptions, names: Collection[str]) -> None:
-        """Nothing changes unless all of it can. Naming the same model again reloads it."""
+        """Applies new options, of which `names` were set, either wholly or not at all.
+
+        Setting `model` reloads the model, even if its name is the same.
+        """
         if self.pipeline.is_loaded and "model" in names:
             self.load(options)
         else:
             self.pipeline.configure(options)
             if self.pipeline.is_loaded:
-                self.outputs.labels(self.pipeline.detector)
+                self.outputs.publish_labels(self.pipeline.detector)
         self.options = options
         if self._activation and _GEOMETRY.intersection(names):
             self._activation.source.decoder.adopt(options)
 
-    def _diagnose(self) -> None:
+    def _publish_diagnostics(self) -> None:
         if self._activation:
             status = self._activation.status()
         else:
@@ -152,4 +168,5 @@ class DetectorNode(ManagedNode):
 
 
 def main() -> None:
+    """Runs the node until it is signalled to stop."""
     spin(DetectorNode)

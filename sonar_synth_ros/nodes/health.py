@@ -1,4 +1,4 @@
-"""`/diagnostics`: whether the detector can see, and how well it keeps up."""
+"""Builds the status on `/diagnostics`: whether the detector gets pings, and keeps up with them."""
 
 import time
 from collections import Counter, deque
@@ -10,15 +10,17 @@ from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 from ..sonar import Result
 from .inputs.source import PingSource
 
-# Seconds that rates, latencies and warnings look back over.
+# Rates, latencies and warnings look back over this many seconds.
 _WINDOW = 5.0
-_MANY_DROPS = 0.05
+# A warning is given if more than this share of the recent pings was dropped.
+_MAX_DROPPED_SHARE = 0.05
 
 Problem = tuple[bytes, str]
+"""A level of `DiagnosticStatus`, and the text that explains it."""
 
 
 def status_message(problems: Sequence[Problem], values: Mapping[str, object]) -> DiagnosticStatus:
-    """The worst finding comes first."""
+    """Returns a status at the level of the worst problem, whose text lists the worst first."""
     ranked = sorted(problems, key=lambda each: each[0], reverse=True)
     return DiagnosticStatus(
         level=ranked[0][0] if ranked else DiagnosticStatus.OK,
@@ -28,14 +30,16 @@ def status_message(problems: Sequence[Problem], values: Mapping[str, object]) ->
 
 
 class Health:
-    """Of one spell of activity."""
+    """Measures the detector's rates and latency during one activation of its node."""
 
     def __init__(self) -> None:
         self._counts = deque([(time.monotonic(), Counter[str]())])
+        # Each entry holds the time of a result, its latency and its ping's age, in seconds.
         self._delays: deque[tuple[float, float, float]] = deque(maxlen=1000)
         self._last_echo = time.monotonic()
 
-    def answered(self, result: Result, ros_time: int) -> None:
+    def record(self, result: Result, ros_time: int) -> None:
+        """Records that a result has been published, at the ROS time `ros_time` in nanoseconds."""
         now, frame = time.monotonic(), result.frame
         age = (ros_time - frame.stamp) / 1e9 if frame.stamp and ros_time else np.nan
         self._delays.append((now, now - (frame.received or 0) / 1e9, age))
@@ -43,6 +47,11 @@ class Health:
             self._last_echo = now
 
     def check(self, source: PingSource, silence: float) -> tuple[list[Problem], dict[str, object]]:
+        """Returns the present problems, and the rates, counts and latencies by their keys.
+
+        `silence` is how many seconds may pass without a ping, a result or an echo before that is an
+        error.
+        """
         now, counts = time.monotonic(), source.counts.copy()
         self._counts.append((now, counts))
         while self._counts[1][0] < now - _WINDOW:
@@ -76,5 +85,5 @@ class Health:
             yield DiagnosticStatus.WARN, "waiting for the first ping"
         if recent["bad"]:
             yield DiagnosticStatus.WARN, f"{recent['bad']} bad pings: {source.last_error}"
-        if recent["dropped"] > _MANY_DROPS * recent["received"]:
+        if recent["dropped"] > _MAX_DROPPED_SHARE * recent["received"]:
             yield DiagnosticStatus.WARN, f"{recent['dropped']} pings were dropped"

@@ -1,4 +1,4 @@
-"""`holoocean_node`: steps a HoloOcean scenario, and publishes its imaging sonar."""
+"""Implements `holoocean_node`, which steps a HoloOcean scenario and publishes its imaging sonar."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -27,6 +27,7 @@ States = Iterator[dict[str, Any]]
 
 
 def _scenario(name_or_path: str | None) -> Any:
+    """Returns the scenario in a JSON file, or the installed one of this name."""
     if name_or_path is None:
         raise SonarError("set scenario to a JSON file, or to an installed scenario's name")
     path = Path(name_or_path).expanduser()
@@ -38,13 +39,18 @@ def _scenario(name_or_path: str | None) -> Any:
 
 
 def _replayed(path: Path, sonar: ScenarioSonar) -> States:
-    """As the simulator gives them: with no entry on the ticks between pings."""
+    """Yields saved pings as HoloOcean's states, which are empty on the ticks between pings."""
     for image in read_arrays(path):
         yield from [{}] * (round(sonar.tick_rate / sonar.rate) - 1)
         yield {sonar.name: image}
 
 
 class HoloOceanNode(SonarNode):
+    """Publishes a HoloOcean sonar's pings on `ping`, and the simulation's time on `/clock`.
+
+    The simulated world is closed when `stack` is.
+    """
+
     def __init__(self, stack: ExitStack) -> None:
         super().__init__("holoocean_node")
         self._options = options = self.declare_options(HoloOceanNodeOptions)
@@ -59,6 +65,7 @@ class HoloOceanNode(SonarNode):
         steady_timer(self, 1 / self._sonar.tick_rate, self._tick)
 
     def _simulated(self, scenario: Any, stack: ExitStack) -> States:
+        """Starts HoloOcean, steers its agent by the topic `command`, and returns its states."""
         import holoocean
 
         world = stack.enter_context(holoocean.make(scenario_cfg=scenario))
@@ -82,5 +89,6 @@ class HoloOceanNode(SonarNode):
 
 
 def main() -> None:
+    """Runs the node until its replay ends, or it is signalled to stop."""
     with ExitStack() as stack:
         spin(lambda: HoloOceanNode(stack))

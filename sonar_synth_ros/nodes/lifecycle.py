@@ -1,4 +1,4 @@
-"""A lifecycle node that survives a refused transition, and says why it was refused."""
+"""Provides a lifecycle node that survives a refused transition, and logs why it was refused."""
 
 from collections.abc import Callable
 from functools import partial
@@ -12,7 +12,11 @@ from .running import SonarNode
 
 
 class ManagedNode(LifecycleNode, SonarNode):
-    """A subclass has `load` and `unload` for configuration, `start` and `stop` for activity."""
+    """A lifecycle node whose transitions call four methods that its subclass defines.
+
+    Configuring calls `load`, activating `start`, deactivating `stop`, and cleaning up `unload`. If
+    one of them raises an error, the transition fails and the error is logged.
+    """
 
     load: Callable[[], None]
     unload: Callable[[], None]
@@ -26,9 +30,10 @@ class ManagedNode(LifecycleNode, SonarNode):
         service.callback = partial(self._change_state, service.callback)
 
     def _change_state(self, change: Callable[..., Any], request: Any, response: Any) -> Any:
+        """Wraps rclpy's `change_state` service, to survive and log a transition that fails."""
         try:
             change(request, response)
-        except RuntimeError:  # rclpy raises, and ends the process, if the state has no such exit.
+        except RuntimeError:  # rclpy raises this for an invalid transition, ending the process.
             self.get_logger().warning("refused a transition that the present state does not have")
             response.success = False
         if failure := self._failure:
@@ -37,16 +42,17 @@ class ManagedNode(LifecycleNode, SonarNode):
         return response
 
     def _attempt(self, *steps: Callable[[], None]) -> TransitionCallbackReturn:
+        """Runs the steps of a transition, and keeps the error if one of them fails."""
         try:
             for step in steps:
                 step()
-        except Exception as error:  # rclpy would swallow it.
+        except Exception as error:  # rclpy would swallow the error without logging it.
             self._failure = error if isinstance(error, SonarError) else SonarError(repr(error))
             return TransitionCallbackReturn.FAILURE
         return TransitionCallbackReturn.SUCCESS
 
     def bring_up(self) -> None:
-        """Configure and activate, or raise the reason why not."""
+        """Configures and activates the node, or raises the error that prevented it."""
         for trigger in (self.trigger_configure, self.trigger_activate):
             trigger()
             if self._failure:

@@ -1,4 +1,4 @@
-"""What `detector_node` publishes. Most of it is made only while it has a subscriber."""
+"""Publishes the outputs of `detector_node`. Most are built only while they have a subscriber."""
 
 from collections.abc import Callable, Sequence
 from types import SimpleNamespace as Message
@@ -33,6 +33,8 @@ _KINDS = {
 
 
 class Publishers:
+    """Holds the publishers of `detector_node`, and turns results into their messages."""
+
     def __init__(self, node: Node) -> None:
         self._node = node
         self._mask = node.create_publisher(Image, "cfar_mask", 5)
@@ -41,37 +43,38 @@ class Publishers:
             topic: make_publisher(node, topic, kind, latch=kind == LABELS)
             for topic, kind in _KINDS.items()
         }
-        our_types().get_msgdef(DETECTIONS)  # Compiled now, and not at the first ping.
+        our_types().get_msgdef(DETECTIONS)  # This compiles the type before the first ping.
 
     def _send(self, topic: str, message: Any) -> None:
         self._publishers[topic].publish(serialize(_KINDS[topic], message))
 
     def _offer(self, topic: str, make: Callable[[], Any]) -> None:
+        """Builds a message with `make` and publishes it, but only if the topic has a subscriber."""
         if self._publishers[topic].get_subscription_count():
             self._send(topic, make())
 
-    def detections(self, result: Result) -> None:
+    def publish_detections(self, result: Result) -> None:
         """Publishes a frame's detections."""
         self._send("detections", result_message(frame_header(result.frame), result))
 
-    def views(self, result: Result) -> None:
+    def publish_visualisations(self, result: Result) -> None:
         """Publishes a frame's mask, and its points, markers and overlay where they are wanted."""
-        ping, header = result.ping, frame_header(result.frame)
-        self._mask.publish(native_image(header, result.mask))
+        ping, mask, header = result.ping, result.mask, frame_header(result.frame)
+        self._mask.publish(native_image(header, mask))
         if is_metric(ping):
-            self._offer(
-                "cfar_points", lambda: cloud_message(header, echo_points(ping, result.mask))
-            )
+            self._offer("cfar_points", lambda: cloud_message(header, echo_points(ping, mask)))
             self._offer("markers", lambda: contact_markers(header, result))
         if self._overlay.get_subscription_count():
             self._overlay.publish(native_image(header, draw_overlay(result)))
 
-    def tracks(self, header: Any, tracks: Sequence[Track]) -> None:
+    def publish_tracks(self, header: Any, tracks: Sequence[Track]) -> None:
+        """Publishes the tracks as 3D detections, markers and GeoJSON, where they are wanted."""
         self._offer("tracks", lambda: tracks_message(header, tracks))
         self._offer("track_markers", lambda: track_markers(header, tracks))
         self._offer("tracks_geojson", lambda: Message(data=geojson(tracks)))
 
-    def labels(self, detector: Detector) -> None:
+    def publish_labels(self, detector: Detector) -> None:
+        """Publishes the detector's classes and lowest score on the latched topic `label_info`."""
         header = header_message(self._node.get_clock().now().nanoseconds, "")
         classes = detector.model.classes, detector.classes
         self._send("label_info", labels_message(header, *classes, detector.options.min_score))

@@ -1,4 +1,4 @@
-"""Parameters, start-up and shutdown, for every node."""
+"""Handles parameters, start-up and shutdown for every node."""
 
 import signal
 from collections.abc import Callable, Collection
@@ -19,24 +19,34 @@ from ..settings.base import Settings
 from ..system.names import nearest
 from ..system.parallel import keep_freed_memory
 
-Chosen = TypeVar("Chosen", bound=Settings)
+Options = TypeVar("Options", bound=Settings)
+# An unknown parameter is reported if its name is at least this like a known one, from 0 to 1.
+_MIN_LIKENESS = 0.8
 
 
 class SonarNode(Node):
+    """The base of this package's nodes, which declares their options as ROS parameters."""
+
     finished = False
+    """Whether the node's work is done, which ends `spin`."""
 
     def finish(self) -> None:
-        """Stop, once the subscribers have what was published."""
+        """Ends `spin`, after waiting briefly for subscribers to acknowledge what was published."""
         for publisher in self.publishers:
             publisher.wait_for_all_acked(Duration(seconds=1))
         self.finished = True
 
     def declare_options(
         self,
-        options: type[Chosen],
-        on_change: Callable[[Chosen, Collection[str]], None] | None = None,
-    ) -> Chosen:
-        """`on_change` takes new options and the names that were set. It raises to refuse them."""
+        options: type[Options],
+        on_change: Callable[[Options, Collection[str]], None] | None = None,
+    ) -> Options:
+        """Declares a parameter for each option of a settings class, and returns their values.
+
+        Only the options in the class's `CHANGEABLE` can be set later. `on_change` is then called
+        with the new options and the names that were set. It raises `SonarError` to refuse the
+        change.
+        """
         values = {}
         for option in options.declared():
             # Dynamic typing lets 130 stand for 130.0, and an unknown value stay unset.
@@ -46,15 +56,14 @@ class SonarNode(Node):
                 read_only=option.name not in getattr(options, "CHANGEABLE", ()),
                 dynamic_typing=True,
             )
-            values[option.name] = self.declare_parameter(
-                option.name, option.default, descriptor
-            ).value
+            parameter = self.declare_parameter(option.name, option.default, descriptor)
+            values[option.name] = parameter.value
         names = set(values)
         # A default that was not given must not count as given, or it would override a preset.
         values = {name: values[name] for name in names & self._parameter_overrides.keys()}
         # A shared parameter file holds other nodes' names too, so only near misses are reported.
         for name in self._parameter_overrides.keys() - names:
-            if meant := nearest(name, sorted(names), 0.8):
+            if meant := nearest(name, sorted(names), _MIN_LIKENESS):
                 self.get_logger().warning(f"there is no parameter {name}: did you mean {meant}?")
 
         def change(parameters: list[Parameter]) -> SetParametersResult:
@@ -75,12 +84,18 @@ class SonarNode(Node):
 
 
 def steady_timer(node: Node, period: float, callback: Callable[[], None]) -> Timer:
-    """One that runs under use_sim_time too, when time stands still until something plays."""
+    """Returns a timer on the steady clock, with its `period` in seconds.
+
+    It runs under `use_sim_time` too, when ROS time stands still until something plays.
+    """
     return node.create_timer(period, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
 
 def spin(make_node: Callable[[], SonarNode]) -> None:
-    """Until the node finishes or is signalled. ROS stays up until the node's own threads end."""
+    """Starts ROS, makes the node, and spins it until it finishes or SIGINT or SIGTERM arrives.
+
+    ROS is shut down only after the node is destroyed, so it outlasts the node's own threads.
+    """
     stops: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda number, _: stops.append(number))
@@ -96,6 +111,7 @@ def spin(make_node: Callable[[], SonarNode]) -> None:
         finally:
             node.destroy_node()
     finally:
-        # Under launch, Ctrl-C comes twice. Python drops its handlers as it exits, but not this.
+        # Under launch, Ctrl-C comes twice. Python drops its handlers as it exits, but an ignored
+        # signal stays ignored.
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         rclpy.shutdown()

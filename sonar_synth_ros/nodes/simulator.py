@@ -1,4 +1,4 @@
-"""`simulator_node`: flies a sonar over a seabed, and publishes pings, truth, TF and odometry."""
+"""Implements `simulator_node`, which flies a simulated sonar over a seabed."""
 
 import time
 from contextlib import ExitStack
@@ -9,27 +9,30 @@ from ..messages.typestore import serialize
 from ..recordings.bags import new_bag
 from ..settings.options import SimulatorNodeOptions
 from ..sim.survey import Survey
-from .messages import make_publisher
+from .messages import make_publishers
 from .running import SonarNode, spin
 
-# Seconds that a run of few pings waits for a subscriber, since discovery can outlast it.
-_DISCOVERY = 5.0
+# A run with a set number of pings waits this many seconds for a subscriber, since it could
+# otherwise end before discovery does.
+_DISCOVERY_TIME = 5.0
 
 
 class SimulatorNode(SonarNode):
+    """Publishes a simulated survey's pings, truth, TF and odometry, and can record them.
+
+    The bag, if one is asked for, is closed when `stack` is.
+    """
+
     def __init__(self, stack: ExitStack) -> None:
         super().__init__("simulator_node")
         self._options = options = self.declare_options(SimulatorNodeOptions)
         self._survey = Survey(options)
-        self._publishers_by_topic = {
-            topic: make_publisher(self, topic, kind)
-            for topic, kind in survey_topics(options).items()
-        }
+        self._publishers_by_topic = make_publishers(self, survey_topics(options))
         self._record = None
         if options.bag:
             folder = Path(options.bag).expanduser()
             self._record = stack.enter_context(new_bag(folder, options.storage))
-        self._latest_start = time.monotonic() + _DISCOVERY * bool(options.pings)
+        self._latest_start = time.monotonic() + _DISCOVERY_TIME * bool(options.pings)
         self.create_timer(1 / options.rate, self._ping)
 
     def _ping(self) -> None:
@@ -38,9 +41,8 @@ class SimulatorNode(SonarNode):
             return
         stamp = self.get_clock().now().nanoseconds
         for outgoing in self._survey.messages(stamp):
-            self._publishers_by_topic[outgoing.topic].publish(
-                serialize(outgoing.kind, outgoing.message)
-            )
+            data = serialize(outgoing.kind, outgoing.message)
+            self._publishers_by_topic[outgoing.topic].publish(data)
             if self._record:
                 self._record(stamp, outgoing)
         if self._survey.count == self._options.pings:
@@ -50,5 +52,6 @@ class SimulatorNode(SonarNode):
 
 
 def main() -> None:
+    """Runs the node until it has published its pings, or is signalled to stop."""
     with ExitStack() as stack:
         spin(lambda: SimulatorNode(stack))

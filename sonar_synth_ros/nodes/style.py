@@ -1,4 +1,4 @@
-"""`style_node`: sonar or depth images in, styled images out."""
+"""Implements `style_node`, which gives sonar or depth images the look of a real sonar."""
 
 from collections.abc import Collection
 
@@ -14,19 +14,21 @@ from .running import SonarNode, spin
 
 
 class StyleNode(SonarNode):
+    """Applies a style to each ping of a topic, and publishes the result on `styled`."""
+
     def __init__(self) -> None:
         super().__init__("style_node")
         options = self.declare_options(StyleNodeOptions, self._switch)
         self._stylist = Stylist(options.style, options.device)
         self._styled = self.create_publisher(Image, "styled", 5)
-        self._source = PingSource(self, options.topic, options, self._serve)
+        self._source = PingSource(self, options.topic, options, self._process)
         self.get_logger().info(f"style {options.style}, on {self._stylist.device}")
 
     def _switch(self, options: StyleNodeOptions, _names: Collection[str]) -> None:
         self._stylist.switch(options.style)
         self.get_logger().info(f"style {options.style}")
 
-    def _serve(self, frame: Frame) -> None:
+    def _process(self, frame: Frame) -> None:
         assert frame.ping
         self._styled.publish(native_image(frame_header(frame), self._stylist(frame.ping).image))
 
@@ -36,4 +38,5 @@ class StyleNode(SonarNode):
 
 
 def main() -> None:
+    """Runs the node until it is signalled to stop."""
     spin(StyleNode)

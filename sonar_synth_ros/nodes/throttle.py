@@ -1,4 +1,4 @@
-"""Warnings that do not flood the log."""
+"""Limits how often a warning is logged, so that it does not flood the log."""
 
 import math
 import re
@@ -6,11 +6,15 @@ import time
 from collections import Counter
 from collections.abc import Callable
 
+# The shortest time between two warnings of one kind, in seconds.
 _PERIOD = 10.0
 
 
 class Throttle:
-    """Passes one warning of each kind a period, and says how many it held back."""
+    """Logs one warning of each kind in each period, and says how many it held back.
+
+    Warnings are of one kind if they differ only in their numbers and quoted text.
+    """
 
     def __init__(self, log: Callable[[str], object]) -> None:
         self._log = log

@@ -1,1 +1,1 @@
-"""One training loop, and the trainers that use it."""
+"""Holds the training loop, and the trainers of detectors and styles that use it."""

@@ -1,4 +1,7 @@
-"""Training state in one safetensors file, replaced whole so that a kill never tears it."""
+"""Saves and loads the state of training as one safetensors file.
+
+The file is replaced in one step, so killing the process never leaves it half written.
+"""
 
 import json
 from collections.abc import Callable, Sequence
@@ -14,6 +17,7 @@ from ..system.writing import write_whole
 
 FORMAT = 2
 History = dict[str, list[float]]
+"""Each loss's value at every step so far, by the loss's name."""
 
 
 def save_checkpoint(
@@ -22,6 +26,7 @@ def save_checkpoint(
     optimisers: Sequence[torch.optim.Optimizer],
     history: History,
 ) -> None:
+    """Writes the network's weights, the optimisers' states and the loss history to `path`."""
     tensors = {f"network/{name}": value for name, value in network.state_dict().items()}
     tensors |= {f"history/{name}": torch.tensor(values) for name, values in history.items()}
     for number, optimiser in enumerate(optimisers):
@@ -40,7 +45,8 @@ def load_checkpoint(
     """Restores the network and optimisers, and returns the losses of every step taken.
 
     `from_format_1` converts the weights of a network that has changed since that format. Its
-    optimisers then start afresh, since their running means are of other losses' gradients.
+    optimisers then start afresh, since their running means are of other losses' gradients. Raises
+    `SonarError` if the file is damaged, or is of a newer format.
     """
     groups: dict[str, dict[str, torch.Tensor]] = {}
     try:

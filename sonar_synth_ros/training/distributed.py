@@ -1,4 +1,7 @@
-"""Processes that train together, as under `torchrun`. Each takes its share of every batch."""
+"""Supports distributed training, as under `torchrun`.
+
+Each process takes its share of every batch.
+"""
 
 import math
 import os
@@ -14,29 +17,34 @@ from torch.nn.utils import parameters_to_vector
 from ..errors import SonarError
 from ..system.parallel import cores
 
-_MOST_LOCAL = 4
+# The most processes that `run_on_every_core` trains in.
+_MAX_LOCAL_PROCESSES = 4
 _DEVICES = {"nccl": "cuda", "gloo": "cpu"}
 
 
 def world_size() -> int:
+    """Returns the number of processes that train together, which is 1 without a process group."""
     return distributed.get_world_size() if distributed.is_initialized() else 1
 
 
 def rank() -> int:
+    """Returns this process's rank, counted from 0."""
     return distributed.get_rank() if distributed.is_initialized() else 0
 
 
 def is_main_process() -> bool:
-    """Only the first process writes files and prints."""
+    """Returns whether this is rank 0, the only process that writes files and prints."""
     return rank() == 0
 
 
 def local_world_size() -> int:
+    """Returns the number of training processes on this machine."""
     return int(os.environ.get("LOCAL_WORLD_SIZE", 1))
 
 
 @contextmanager
 def process_group(device: str) -> Iterator[None]:
+    """Joins the process group for the length of the block, if `torchrun` started this process."""
     if not distributed.is_torchelastic_launched():
         yield
         return
@@ -49,9 +57,10 @@ def process_group(device: str) -> Iterator[None]:
         distributed.destroy_process_group()
 
 
-def _member(number: int, count: int, meeting: str, job: Callable[[], None]) -> None:
+def _run_as_rank(number: int, count: int, store: str, job: Callable[[], None]) -> None:
+    """Runs `job` as rank `number` of `count` local processes, which meet at the file `store`."""
     os.environ.update(LOCAL_WORLD_SIZE=str(count), GLOO_SOCKET_IFNAME="lo")
-    distributed.init_process_group("gloo", f"file://{meeting}", rank=number, world_size=count)
+    distributed.init_process_group("gloo", f"file://{store}", rank=number, world_size=count)
     try:
         job()
     finally:
@@ -59,44 +68,53 @@ def _member(number: int, count: int, meeting: str, job: Callable[[], None]) -> N
         del os.environ["LOCAL_WORLD_SIZE"], os.environ["GLOO_SOCKET_IFNAME"]
 
 
-def _follow(index: int, *joining: Any) -> None:
-    """Whatever stops a follower stops the first process too, which reports it."""
+def _run_spawned(index: int, *arguments: Any) -> None:
+    """Runs a rank above 0. Whatever stops it also stops rank 0, which reports the error."""
     with suppress(SonarError, distributed.DistError, KeyboardInterrupt):
-        _member(index + 1, *joining)
+        _run_as_rank(index + 1, *arguments)
 
 
 def run_on_every_core(job: Callable[[], None], batches: Sequence[int]) -> None:
-    """As a team, unless there is one. On small networks, processes beat threads by half."""
-    count = max(n for n in range(1, min(cores(), _MOST_LOCAL) + 1) if math.gcd(*batches) % n == 0)
+    """Runs `job` as distributed training on this machine's cores.
+
+    On small networks, processes are half as fast again as threads. The number of processes divides
+    each of the batch sizes in `batches`. If a process group exists already, `job` runs in that.
+    """
+    most = min(cores(), _MAX_LOCAL_PROCESSES)
+    count = max(n for n in range(1, most + 1) if math.gcd(*batches) % n == 0)
     if count == 1 or distributed.is_initialized():
         job()
         return
     with tempfile.TemporaryDirectory() as folder:
-        joining = count, f"{folder}/meeting", job
-        followers = torch.multiprocessing.spawn(_follow, joining, count - 1, join=False)
+        arguments = count, f"{folder}/rendezvous", job
+        spawned = torch.multiprocessing.spawn(_run_spawned, arguments, count - 1, join=False)
         try:
-            _member(0, *joining)
+            _run_as_rank(0, *arguments)
         finally:
-            for process in followers.processes:
+            for process in spawned.processes:
                 process.terminate()
                 process.join()
 
 
 def batch_indices(batch: int) -> range:
-    """This process's places in a batch."""
+    """Returns the indices that this process takes in a batch of this size.
+
+    Raises `SonarError` if the processes cannot share the batch evenly.
+    """
     if batch % world_size():
         raise SonarError(f"a batch of {batch} cannot be shared evenly by {world_size()} processes")
     return range(rank(), batch, world_size())
 
 
 def shard(batch: Sequence[Any]) -> list[Any]:
+    """Returns this process's rows of each tensor in a batch. Other items pass unchanged."""
     return [
         each[list(batch_indices(len(each)))] if isinstance(each, Tensor) else each for each in batch
     ]
 
 
 def all_reduce_mean(tensors: Sequence[Tensor]) -> None:
-    """In place, as one message."""
+    """Replaces each tensor, in place, by its mean over all processes, using one message."""
     if world_size() == 1:
         return
     flat = parameters_to_vector(each.contiguous() for each in tensors)
@@ -106,9 +124,12 @@ def all_reduce_mean(tensors: Sequence[Tensor]) -> None:
 
 
 def agree(number: int, what: str) -> None:
-    """Waits for every process, and fails in each if their numbers differ."""
+    """Waits for every process, and raises `SonarError` in each if their numbers differ.
+
+    `what` says in the error what the number stands for.
+    """
     if world_size() > 1:
-        ends = torch.tensor([number, -number], device=_DEVICES[distributed.get_backend()])
-        distributed.all_reduce(ends, distributed.ReduceOp.MAX)
-        if ends.sum():
+        extremes = torch.tensor([number, -number], device=_DEVICES[distributed.get_backend()])
+        distributed.all_reduce(extremes, distributed.ReduceOp.MAX)
+        if extremes.sum():
             raise SonarError(f"the processes differ on {what}")

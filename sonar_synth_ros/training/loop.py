@@ -1,4 +1,4 @@
-"""The training loop that every model uses: progress, curves, sample sheets and exact resume."""
+"""Runs the training loop that every model uses, with progress, plots and exact resumption."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
-from tqdm import tqdm
+from tqdm import trange
 
 from ..errors import SonarError
 from ..networks.cuda_graphs import Graphed
@@ -21,7 +21,7 @@ from ..networks.devices import choose_device
 from ..networks.weights import State
 from ..system.parallel import cores
 from ..system.writing import check_new_folder, write_yaml
-from . import distributed as distributed
+from . import distributed
 from .checkpoint import History, load_checkpoint, save_checkpoint
 from .optimiser import Optimiser, has_bfloat16
 from .plots import draw_curves, draw_samples
@@ -32,21 +32,25 @@ CURVES, SAMPLES, PREVIEW, ROUNDS = "curves.png", "samples.png", "preview.png", "
 
 
 def _own_cores() -> int:
+    """Returns this process's share of the machine's cores."""
     return max(1, cores() // distributed.local_world_size())
 
 
 @dataclass(frozen=True)
 class Machine:
-    """How to run a recipe. On one device, none of it changes the result."""
+    """Says how a recipe is run. On a given device, none of this changes the result."""
 
     device: str
     workers: int
+    """The number of processes that make batches. With 0, the training process makes them."""
     save_seconds: float
+    """The time between checkpoints, in seconds."""
 
     @staticmethod
     def choose(
         device: str = "auto", workers: int | None = None, save_seconds: float = 60
     ) -> Machine:
+        """Returns a machine with `auto` resolved to a device, and by default workers to suit it."""
         device = choose_device(device)
         if workers is None:
             workers = _own_cores() - 1 if device == "cuda" else _own_cores() // 2
@@ -54,16 +58,20 @@ class Machine:
 
     @property
     def threads(self) -> int:
-        """For torch."""
+        """The number of threads that torch should use."""
         return 1 if self.device == "cuda" else max(1, _own_cores() - self.workers)
 
 
 class Task(ABC):
-    """A network with its data and losses. On CUDA, `learn` runs as a graph."""
+    """A network with its data, losses and optimisers, which `train` steps.
+
+    On CUDA, with a single process, `learn` is captured and replayed as a CUDA graph.
+    """
 
     optimisers: Sequence[Optimiser]
     from_format_1: Callable[[State], State] | None = None
-    """Converts the weights in a checkpoint of format 1, where the network has changed since."""
+    """A function that converts the weights in a checkpoint of format 1, if the network has changed
+    since that format."""
 
     def __init__(self, network: torch.nn.Module, device: str) -> None:
         self.network, self.device = network, device
@@ -71,29 +79,40 @@ class Task(ABC):
         self._bfloat16 = has_bfloat16(device)
 
     def fast_maths(self) -> torch.autocast:
+        """Returns a context for mixed precision, which uses bfloat16 where the hardware has it."""
         return torch.autocast(self.device, torch.bfloat16, self._bfloat16, cache_enabled=False)
 
     @abstractmethod
     def batches(self, first_step: int) -> Iterator[Sequence[Any]]:
-        """This process's share of each step's batch, the same wherever training starts."""
+        """Yields this process's share of each step's batch, from `first_step` on.
+
+        A step's batch must be the same whichever step training starts at.
+        """
 
     @abstractmethod
     def learn(self, *batch: Any) -> dict[str, Tensor]:
-        """Take one step, and return its losses."""
+        """Takes one optimisation step on a batch, and returns its losses by name."""
 
     def samples(self) -> dict[str, Tensor]:
-        """Rows of pictures (count, 1, height, width), of 0 to 1, that show how it is going."""
+        """Returns pictures that show how training is going, as rows by their titles.
+
+        Each row has the shape (count, 1, height, width), and values from 0 to 1.
+        """
         return {}
 
 
 def stored_recipe(folder: Path) -> Path | None:
-    """Returns the recipe of the unfinished run in `folder`, if it has trained at all."""
+    """Returns the recipe file of the unfinished run in `folder`, if that has a checkpoint."""
     has_trained = (folder / CHECKPOINT).exists() or any(folder.glob(f"{ROUNDS}/*/{CHECKPOINT}"))
     return folder / RECIPE if has_trained and (folder / RECIPE).is_file() else None
 
 
 def check_folder(folder: Path, recipe: Recipe, card: str) -> None:
-    """Takes a new folder, one with only a preview, or one that this recipe left unfinished."""
+    """Raises `SonarError` unless `recipe` can be trained in `folder`.
+
+    The folder must be new, hold only a preview, or hold an unfinished run of the same recipe.
+    `card` is the name of the file that marks a run as finished.
+    """
     names = {path.name for path in folder.iterdir()} if folder.is_dir() else set()
     is_empty_recipe = names == {RECIPE} and not (folder / RECIPE).stat().st_size
     if is_empty_recipe or (PREVIEW in names and names <= {PREVIEW, RECIPE}):
@@ -108,7 +127,7 @@ def check_folder(folder: Path, recipe: Recipe, card: str) -> None:
 
 
 def _record(history: History, step: int, names: Sequence[str], values: list[float]) -> None:
-    """A loss that a step does not have is NaN there."""
+    """Appends a step's losses to the history, with NaN for each loss that a step does not have."""
     if not math.isfinite(sum(values)):
         raise SonarError(f"the loss is not finite at step {step}: lower learning_rate")
     losses = dict(zip(names, values, strict=True))
@@ -119,6 +138,7 @@ def _record(history: History, step: int, names: Sequence[str], values: list[floa
 
 
 def write_recipe(recipe: Recipe, folder: Path) -> None:
+    """Writes the recipe into `folder`, unless an equal one is there already."""
     folder.mkdir(parents=True, exist_ok=True)
     path = folder / RECIPE
     if not (path.is_file() and path.stat().st_size and type(recipe).read(path) == recipe):
@@ -126,7 +146,12 @@ def write_recipe(recipe: Recipe, folder: Path) -> None:
 
 
 def train(task: Task, recipe: Recipe, folder: Path, save_seconds: float) -> None:
-    """From the checkpoint in `folder`, if any. Remove that once the model's card is written."""
+    """Trains `task` for the recipe's steps, resuming from any checkpoint in `folder`.
+
+    A checkpoint, the loss curves and a sheet of samples are written every `save_seconds` seconds,
+    and after the last step. The caller removes the checkpoint once the model's card is written.
+    Raises `SonarError` if a loss is not finite.
+    """
     checkpoint, steps = folder / CHECKPOINT, recipe.all_steps
     parts = [part for optimiser in task.optimisers for part in optimiser.parts]
     history: History = {}
@@ -134,12 +159,13 @@ def train(task: Task, recipe: Recipe, folder: Path, save_seconds: float) -> None
         history = load_checkpoint(checkpoint, task.network, parts, task.from_format_1)
     first = max(map(len, history.values()), default=0)
     distributed.agree(first, f"the step to resume at: every machine must see the same {folder}")
-    if distributed.is_main_process():
+    is_main = distributed.is_main_process()
+    if is_main:
         write_recipe(recipe, folder)
-    if first and distributed.is_main_process():
+    if first and is_main:
         print(f"resuming at step {first}", flush=True)
 
-    # Every process must hold what the checkpoint holds.
+    # Normalisation's statistics are averaged, so that each process holds what a checkpoint does.
     statistics = [each for each in task.network.buffers() if each.is_floating_point()]
 
     def step_once(*batch: Any) -> tuple[list[str], Tensor]:
@@ -148,17 +174,11 @@ def train(task: Task, recipe: Recipe, folder: Path, save_seconds: float) -> None
         distributed.all_reduce_mean([values, *statistics])
         return list(losses), values
 
-    learn = (
-        Graphed(step_once) if task.device == "cuda" and distributed.world_size() == 1 else step_once
-    )
-    saved = time.monotonic()
-    progress = tqdm(
-        range(first, steps),
-        initial=first,
-        total=steps,
-        unit="step",
-        mininterval=1,
-        disable=not distributed.is_main_process(),
+    can_use_graph = task.device == "cuda" and distributed.world_size() == 1
+    learn = Graphed(step_once) if can_use_graph else step_once
+    last_saved = time.monotonic()
+    progress = trange(
+        first, steps, initial=first, total=steps, unit="step", mininterval=1, disable=not is_main
     )
     for step, batch in zip(progress, task.batches(first), strict=False):
         torch.manual_seed(recipe.seed * 2**32 + step)
@@ -169,11 +189,9 @@ def train(task: Task, recipe: Recipe, folder: Path, save_seconds: float) -> None
         if step % 20 == 0:
             recent = np.nansum([values[-100:] for values in history.values()], axis=0).mean()
             progress.set_postfix_str(f"loss {recent:.3f}", refresh=False)
-        if distributed.is_main_process() and (
-            time.monotonic() - saved > save_seconds or step == steps - 1
-        ):
+        if is_main and (time.monotonic() - last_saved > save_seconds or step == steps - 1):
             save_checkpoint(checkpoint, task.network, parts, history)
             draw_curves(history, folder / CURVES)
             with torch.no_grad():
                 draw_samples(task.samples(), folder / SAMPLES)
-            saved = time.monotonic()
+            last_saved = time.monotonic()

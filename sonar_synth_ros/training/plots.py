@@ -1,4 +1,4 @@
-"""Pictures of how training is going."""
+"""Draws the loss curves and sample sheets that show how training is going."""
 
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from .checkpoint import History
 
 
 def draw_curves(history: History, path: Path) -> None:
+    """Writes a plot of each loss against the step, smoothed by a moving average."""
     figure = Figure(figsize=(7, 4), layout="constrained")
     axes = figure.subplots()
     for name, values in sorted(history.items()):
@@ -25,7 +26,10 @@ def draw_curves(history: History, path: Path) -> None:
 
 
 def draw_samples(rows: dict[str, Tensor], path: Path) -> None:
-    """Writes a sheet with a titled row for each batch (count, 1, height, width) of 0 to 1."""
+    """Writes a sheet with a titled row for each batch of pictures, or nothing if there is none.
+
+    A batch has the shape (count, 1, height, width), and values from 0 to 1.
+    """
     strips = [
         titled(title, np.hstack(list((pictures[:, 0].clamp(0, 1) * 255).byte().cpu().numpy())))
         for title, pictures in rows.items()

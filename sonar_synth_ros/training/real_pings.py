@@ -1,4 +1,4 @@
-"""A bounded sample of real pings."""
+"""Reads an evenly spread sample of real pings, in bounded memory."""
 
 import logging
 from collections.abc import Callable, Sequence
@@ -20,7 +20,10 @@ def spread_pings(
     most: int,
     keep: Callable[[Ping], Kept],
 ) -> list[Kept]:
-    """What `keep` makes of pings spread evenly over the sources, however many there are."""
+    """Returns `keep(ping)` for at most `most` pings, spread evenly over all the sources.
+
+    A frame that cannot be read is left out with a warning. Raises `SonarError` if none can be read.
+    """
     kept: list[Kept] = []
     stride, count = 1, 0
     for source in sources:

@@ -1,4 +1,4 @@
-"""Everything that decides a model's weights."""
+"""Defines the base of every recipe, which holds all the settings that decide a model's weights."""
 
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
@@ -9,10 +9,16 @@ from ..settings.options import GeometryOptions
 from ..settings.parsing import Count, Limits, Natural, Positive, not_empty
 from ..sim.config import SimConfig
 
+# The learning rate rises over this many steps, or over a tenth of a shorter run.
 _WARM_UP_STEPS = 150
+# Exponential decay ends at this share of the peak learning rate.
+_FINAL_RATE = 0.05
+# Linear decay takes this last share of the steps.
+_DECAY_SHARE = 0.7
 
 
 def _geometry_options(name: str, given: dict[str, Any]) -> dict[str, Any]:
+    """Checks a recipe's geometry options, and returns the parsed values of those that are given."""
     options = GeometryOptions.checked(given, name)
     return {key: getattr(options, key) for key in given}
 
@@ -29,15 +35,20 @@ GeometrySettings = Annotated[dict[str, Any], _geometry_options]
 
 
 def rate_schedule(step: int, steps: int, decay: str) -> float:
-    """A short warm-up; then down to nothing in a line, or to a twentieth exponentially."""
+    """Returns the learning rate at `step` of `steps`, as a share of its peak.
+
+    After a short warm-up, a `linear` decay holds the peak and then falls to zero. An `exponential`
+    decay falls to a twentieth.
+    """
     progress = step / steps
-    fall = 0.05**progress if decay == "exponential" else min(1.0, (1 - progress) / 0.7)
+    linear = min(1.0, (1 - progress) / _DECAY_SHARE)
+    fall = _FINAL_RATE**progress if decay == "exponential" else linear
     return float(fall * min(1.0, (step + 1) / min(_WARM_UP_STEPS, 1 + steps / 10)))
 
 
 @dataclass(frozen=True)
 class Recipe(Settings):
-    """What the training loop needs."""
+    """The settings that the training loop needs, whatever the model."""
 
     steps: Count = 4000
     batch: Annotated[int, Limits(1, 1024)] = 16
@@ -48,7 +59,9 @@ class Recipe(Settings):
 
     @property
     def all_steps(self) -> int:
+        """The number of steps in the whole run, with any that a subclass adds to `steps`."""
         return self.steps
 
     def rate_factor(self, step: int) -> float:
+        """Returns the learning rate at a step, as a share of `learning_rate`."""
         return rate_schedule(step, self.steps, self.decay)

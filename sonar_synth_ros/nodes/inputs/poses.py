@@ -1,4 +1,4 @@
-"""The vehicle's poses and fixes, live."""
+"""Subscribes to the vehicle's transforms, odometry and satellite fixes."""
 
 from rclpy.node import Node
 
@@ -14,7 +14,7 @@ from .subscription import Subscriptions
 class LivePoses:
     """Feeds a navigator from live topics.
 
-    No ping waits for its pose: the navigator continues the latest motion to its stamp.
+    No ping waits for its pose, since the navigator extrapolates the latest motion to its stamp.
     """
 
     def __init__(self, node: Node, navigator: Navigator, options: TrackOptions) -> None:
@@ -31,7 +31,7 @@ class LivePoses:
 
     @property
     def problems(self) -> list[str]:
-        """What keeps pings from their poses or latitudes."""
+        """The reasons why pings cannot be given a pose, or a latitude and longitude."""
         problems = *self._decode.missing, self._navigator.problem, self._navigator.fix_problem
         return [each for each in problems if each]
 

@@ -1,4 +1,4 @@
-"""A subscription that takes its type and QoS from the topic's publishers."""
+"""Provides subscriptions that take their type and QoS from the topic's publishers."""
 
 from collections.abc import Callable, Collection
 from functools import partial
@@ -14,10 +14,14 @@ from ..messages import installed_class, not_installed, read_message
 
 
 class MatchedSubscription:
-    """Reliable loses no pings, but hears only the reliable.
+    """A subscription whose type and QoS match those of its topic's publishers.
 
-    `receive` takes a type and a message's bytes, so that damaged ones cannot stop the executor.
-    `on_lost` takes a count of messages that never arrived.
+    It is reliable only if every publisher is. A reliable subscription loses no pings, but receives
+    nothing from a best-effort publisher.
+
+    `kinds` lists the message types that are accepted. `receive` is called with a message's type and
+    its serialised bytes, so that a damaged message cannot stop the executor. `on_lost` is called
+    with a count of messages that never arrived.
     """
 
     def __init__(
@@ -38,15 +42,20 @@ class MatchedSubscription:
 
     @property
     def is_open(self) -> bool:
+        """Whether the topic is subscribed to at present."""
         return self._subscription is not None
 
     def close(self) -> None:
+        """Unsubscribes, until the next call of `follow`."""
         if self._subscription is not None:
             self._node.destroy_subscription(self._subscription)
         self._subscription = self._offer = None
 
     def follow(self) -> str | None:
-        """Catch up with the publishers. Returns why the topic cannot be read, if it cannot."""
+        """Matches the subscription to the present publishers, and must be called regularly.
+
+        Returns the reason why the topic cannot be read, or None if it can.
+        """
         publishers = self._node.get_publishers_info_by_topic(self.topic)
         if not publishers:
             return f"nothing publishes {self.topic}"
@@ -57,13 +66,13 @@ class MatchedSubscription:
         if installed_class(kind) is None:
             return f"{self.topic} carries {kind}, but {not_installed(kind)}"
         reliable = all(qos.reliability == ReliabilityPolicy.RELIABLE for qos in offers)
-        # A static transform is sent once, so it is lost unless its latch is honoured.
+        # A static transform is sent once, so it is lost unless the subscription is latched too.
         enough = any if is_latched(self.topic) else all
         latched = enough(qos.durability == DurabilityPolicy.TRANSIENT_LOCAL for qos in offers)
         if self._offer is None:
             self._subscribe(kind, reliable, latched)
         elif self._offer != (kind, reliable, latched):
-            self.close()  # It must be gone before its topic can change type.
+            self.close()  # The old subscription must be gone before its topic can change type.
         return None
 
     def _subscribe(self, kind: str, reliable: bool, latched: bool) -> None:
@@ -77,22 +86,20 @@ class MatchedSubscription:
             events = SubscriptionEventCallbacks(
                 message_lost=lambda event: on_lost(event.total_count_change)
             )
+        receive = partial(self._receive, kind)
         self._subscription = self._node.create_subscription(
-            installed_class(kind),
-            self._unresolved,
-            partial(self._receive, kind),
-            qos,
-            raw=True,
-            event_callbacks=events,
+            installed_class(kind), self._unresolved, receive, qos, raw=True, event_callbacks=events
         )
         self._offer = kind, reliable, latched
-        self._node.get_logger().info(
-            f"reading {self.topic} ({kind}, {'reliable' if reliable else 'best effort'})"
-        )
+        policy = "reliable" if reliable else "best effort"
+        self._node.get_logger().info(f"reading {self.topic} ({kind}, {policy})")
 
 
 class Subscriptions:
-    """A changing set of topics of small messages. `receive` takes a topic, type and message."""
+    """Subscribes to a changing set of topics that carry small messages.
+
+    `receive` is called with the topic, the type and the deserialised message.
+    """
 
     def __init__(
         self, node: Node, receive: Callable[[str, str, Any], None], warn: Callable[[str], None]
@@ -100,7 +107,7 @@ class Subscriptions:
         self._node, self._receive, self._warn = node, receive, warn
         self._open: dict[str, MatchedSubscription] = {}
         self.kinds: set[str] = set()
-        """The types that are being heard."""
+        """The message types of the topics that can be read at present."""
 
     def _read(self, topic: str, kind: str, data: bytes) -> None:
         try:
@@ -109,9 +116,10 @@ class Subscriptions:
             self._warn(f"bad message on {topic}: {error}")
 
     def follow(self, wanted: Topics) -> None:
+        """Subscribes to the `wanted` topics, given with their types, and drops all others."""
         for name in self._open.keys() - wanted.keys():
             self._open.pop(name).close()
-        heard = set()
+        readable = set()
         for name, kind in wanted.items():
             if name not in self._open:
                 read = partial(self._read, name)
@@ -119,5 +127,5 @@ class Subscriptions:
             if problem := self._open[name].follow():
                 self._warn(problem)
             else:
-                heard.add(kind)
-        self.kinds = heard
+                readable.add(kind)
+        self.kinds = readable

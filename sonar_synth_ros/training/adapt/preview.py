@@ -1,4 +1,4 @@
-"""Sheets that show what a model is about to learn from."""
+"""Draws contact sheets that show what a model is about to learn from."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -15,6 +15,7 @@ _NAMED, _UNNAMED = (80, 255, 80), (150, 150, 150)
 
 
 def _drawn(cropper: Cropper, classes: Sequence[str]) -> np.ndarray:
+    """Returns a canvas in BGR with its objects' boxes, without its blank sides."""
     picture = cv2.cvtColor(cropper.image, cv2.COLOR_GRAY2BGR)
     for points, label, _ in cropper.objects:
         (x0, y0), (x1, y1) = np.array([points.min(axis=0), points.max(axis=0)], int).tolist()
@@ -27,6 +28,10 @@ def _drawn(cropper: Cropper, classes: Sequence[str]) -> np.ndarray:
 
 
 def draw_sheet(rows: Mapping[str, Sequence[Cropper]], classes: Sequence[str], path: Path) -> None:
+    """Writes a sheet with a row for each title, of up to `COLUMNS` evenly chosen canvases.
+
+    An object with a class is boxed in green and named. Any other is boxed in grey.
+    """
     strips = []
     for title, croppers in rows.items():
         if croppers:

@@ -1,4 +1,4 @@
-"""Labels that a network gives to unlabelled frames."""
+"""Makes pseudo-labels, which are a network's own detections used as labels for real frames."""
 
 import copy
 from collections.abc import Callable, Sequence
@@ -14,58 +14,72 @@ from ...detect.rcnn.augmentation import AugmentedNetwork, Transform
 from ...detect.rcnn.losses import ANY_CLASS
 from ...detect.rcnn.network import FasterRcnn
 from ...detect.suppression import duplicates, non_maximum_suppression
-from .. import distributed as distributed
+from .. import distributed
 from ..detector.augment import Object
 from ..detector.sources import LabelledFrames
 from .recipe import AdaptRecipe
 from .recorded import RealFrame
 from .sources import touch
 
-# What shows in the mirror too is more often true.
+# Test-time augmentation: a detection that also shows in the mirror image is more often true.
 _TRANSFORMS = Transform(proposals=16), Transform(mirrored=True, proposals=16)
-_BEST, _NEAR_BEST = 0.98, 0.87
-_IN_VIEW = 0.85
-# Of its bar. A box that scores more is never taught as an unnamed `object`.
+# A class's threshold is at least this share of this quantile of its best score in each frame.
+_SHARE_OF_BEST, _BEST_QUANTILE = 0.87, 0.98
+# An object is given a class only if more than this share of its outline lies on the ping.
+_MIN_IN_VIEW = 0.85
+# A box that scores above this share of its class's threshold is never taught as `object`.
 _DOUBTFUL = 0.65
-# Shares of the fan's length, and of its width there.
-_NEAR_FIELD, _ACROSS = 0.3, 0.55
+# The near field is this share of the fan's length. A box there is an artefact if it spans more
+# than this share of the fan's width.
+_NEAR_FIELD, _MAX_WIDTH = 0.3, 0.55
 
 
 @torch.no_grad()
 def _candidates(network: FasterRcnn, image: Callable[[int], np.ndarray], count: int) -> np.ndarray:
-    """For each canvas, rows of an outline and then each class's score, with objectness last."""
+    """Returns the raw detections on the canvases `image(0)` to `image(count - 1)`.
+
+    The result has the shape (count, detections, 8 + classes). A row holds an outline and then each
+    class's score, with objectness last. The processes share the work, and each gets all the
+    results.
+    """
     teacher = AugmentedNetwork(copy.deepcopy(network), _TRANSFORMS).eval()
     device = next(network.parameters()).device
     rows = sum(transform.proposals for transform in _TRANSFORMS)
     found = torch.zeros(count, rows, 8 + network.classifier.out_features, device=device)
-    mine = range(distributed.rank(), count, distributed.world_size())
-    for index in tqdm(
-        mine, "labelling", unit="frame", mininterval=1, disable=not distributed.is_main_process()
-    ):
+    processes, is_quiet = distributed.world_size(), not distributed.is_main_process()
+    own_indices = range(distributed.rank(), count, processes)
+    for index in tqdm(own_indices, "labelling", unit="frame", mininterval=1, disable=is_quiet):
         canvas = torch.from_numpy(image(index)).to(device, torch.float32)
-        found[index] = (
-            torch.cat(teacher.candidates(canvas[None, None]), -1)[0] * distributed.world_size()
-        )
+        # The other processes hold zeros here, so the mean over all of them undoes this factor.
+        found[index] = torch.cat(teacher.candidates(canvas[None, None]), -1)[0] * processes
     distributed.all_reduce_mean([found])
     return found.cpu().numpy()
 
 
 def _at_the_head(rows: np.ndarray, valid: np.ndarray) -> np.ndarray:
-    """What lies across the beams close to the sonar is its own ringing, or part of the vehicle."""
+    """Returns which boxes lie across the beams, close to the sonar's head.
+
+    Such an echo is the sonar's own ringing, or part of the vehicle.
+    """
     widths = valid.sum(axis=1)
     far, near = np.flatnonzero(widths)[[0, -1]]
     y = ((rows[:, 1] + rows[:, 3]) / 2).astype(int).clip(far, near)
-    return (near - y < _NEAR_FIELD * (near - far)) & (rows[:, 2] - rows[:, 0] > _ACROSS * widths[y])
+    is_near = near - y < _NEAR_FIELD * (near - far)
+    return is_near & (rows[:, 2] - rows[:, 0] > _MAX_WIDTH * widths[y])
 
 
 def _thresholds(found: np.ndarray, recipe: AdaptRecipe) -> np.ndarray:
-    """Each class has its own, or the one that scores highest would take the others' objects."""
+    """Returns, for each class, the score from which a detection is pseudo-labelled with it.
+
+    Each class has its own, or the one that scores highest would take the others' objects.
+    """
     best_by_frame = found[..., 8:-1].max(axis=1)
-    return np.maximum(_NEAR_BEST * np.quantile(best_by_frame, _BEST, axis=0), recipe.sure)
+    best = np.quantile(best_by_frame, _BEST_QUANTILE, axis=0)
+    return np.maximum(_SHARE_OF_BEST * best, recipe.sure)
 
 
 def _distinct(rows: np.ndarray, lowest: float) -> np.ndarray:
-    """Returns one row for each contact, by falling objectness."""
+    """Returns one row for each contact with an objectness of at least `lowest`, the best first."""
     rows = rows[np.argsort(-rows[:, -1])]
     overlapping, nested = duplicates(rows[:, :4])
     kept = non_maximum_suppression(np.triu(overlapping | nested, 1).astype(float))
@@ -75,17 +89,20 @@ def _distinct(rows: np.ndarray, lowest: float) -> np.ndarray:
 def _objects(
     rows: np.ndarray, valid: np.ndarray, thresholds: np.ndarray, rng: Generator, spares_best: bool
 ) -> list[Object]:
-    """A doubtful name is taught as `object` by chance, or a false one would never be corrected.
+    """Returns a pseudo-label for each of one frame's contacts.
 
-    With `spares_best` the frame's likeliest target is not, since at first it may score very little.
+    A contact that reaches its class's threshold gets that class. One below it is at random either
+    left without a class or taught as `object`, since a false name would otherwise never be
+    corrected. With `spares_best`, the frame's likeliest target is never taught as `object`, since
+    at first it may score very little.
     """
     objects, scores = [], rows[:, 8:-1]
     for row, own in zip(rows, scores, strict=True):
         points, index = points_of(row[None, :8])[0], int(own.argmax())
         x, y = points.astype(int).clip(0, np.subtract(valid.shape[::-1], 1)).T
         is_spared = spares_best and own[index] == scores.max()
-        # A wall that the fan's edge cuts short can pass for anything.
-        if own[index] >= thresholds[index] and valid[y, x].mean() > _IN_VIEW:
+        # A wall that the fan's edge cuts short can pass for any class.
+        if own[index] >= thresholds[index] and valid[y, x].mean() > _MIN_IN_VIEW:
             objects.append(Object(points, index + 1))
         elif is_spared or rng.random() < own[index] / (_DOUBTFUL * thresholds[index]):
             objects.append(Object(points, ANY_CLASS, float(row[-1])))
@@ -97,6 +114,10 @@ def _objects(
 def with_pseudo_labels(
     network: FasterRcnn, frames: Sequence[RealFrame], recipe: AdaptRecipe, rounds_done: int
 ) -> list[RealFrame]:
+    """Returns the frames with the network's detections as their objects.
+
+    `rounds_done` is the number of rounds that the network has trained for.
+    """
     found = _candidates(network, lambda index: frames[index].cropper.image, len(frames))
     for frame, rows in zip(frames, found, strict=True):
         rows[_at_the_head(rows, frame.cropper.valid), 8:] = 0
@@ -112,7 +133,10 @@ def with_pseudo_labels(
 def other_contacts(
     network: FasterRcnn, frames: LabelledFrames, recipe: AdaptRecipe
 ) -> dict[int, list[Object]]:
-    """Returns, by frame, the network's contacts that touch no labelled object, as `object`."""
+    """Returns the network's contacts that overlap no labelled object, by the frame's index.
+
+    Each is labelled as `object`.
+    """
     found = _candidates(network, lambda index: frames[index].image, len(frames))
     others = {}
     for index, rows in enumerate(found):

@@ -1,4 +1,4 @@
-"""What a recording says about its sonar."""
+"""Reads a user's recordings, and fits the simulation to the sonar that made them."""
 
 from __future__ import annotations
 
@@ -18,20 +18,26 @@ from ..detector.augment import Cropper
 from ..real_pings import spread_pings
 from .recipe import AdaptRecipe
 
-# Shares of the range between which a target can be learnt: about six pixels, and all of it.
+# A target can be learnt if its length lies between these shares of the range. The first is about
+# six pixels.
 _SPANS = 0.02, 1.0
+# In use, a box gets a mesh's class only if its length lies between these multiples of the mesh's.
+_MIN_BOX_SIZE, _MAX_BOX_SIZE = 0.2, 2.5
 
 
 @dataclass(frozen=True, eq=False)
 class RealFrame:
+    """A real frame on its canvas, with what is known of the sonar that took it."""
+
     cropper: Cropper
     sonar: dict[str, Any]
-    """Simulator settings that give its outline."""
+    """The simulator's settings that give a ping of the same geometry."""
     length: float | None
-    """Of its range window, in metres."""
+    """The length of the frame's range window in metres, if it is known."""
 
     @staticmethod
     def of(canvas: Canvas, cropper: Cropper) -> RealFrame:
+        """Returns the frame that `cropper` holds, with the sonar that its canvas describes."""
         geometry = canvas.geometry
         if isinstance(geometry, PlainGeometry):
             sonar, span = {"side_scan_share": 1.0}, float(geometry.polar_shape[0])
@@ -47,6 +53,8 @@ class RealFrame:
 
 
 def read_recordings(recipe: AdaptRecipe) -> list[RealFrame]:
+    """Returns up to `recipe.frames` unlabelled frames, spread evenly over the recordings."""
+
     def keep(ping: Ping) -> RealFrame:
         canvas = canvas_for(ping.geometry, recipe.canvas)
         return RealFrame.of(canvas, Cropper.of(canvas, ping, [], []))
@@ -56,20 +64,25 @@ def read_recordings(recipe: AdaptRecipe) -> list[RealFrame]:
 
 
 def _check_size(spec: str, size: float, length: float) -> None:
+    """Raises `SonarError` if a mesh's size does not suit the range's length, both in metres."""
     if _SPANS[0] <= size / length <= _SPANS[1]:
         return
-    told = f"{spec} is {size:.3g} m long, and the recording's range spans {length:.3g} m"
+    facts = f"{spec} is {size:.3g} m long, and the recording's range spans {length:.3g} m"
     if size < length:
         raise SonarError(
-            f"{told}: it would be a speck. Check the mesh's units, or record at a range under "
+            f"{facts}: it would be a speck. Check the mesh's units, or record at a range under "
             f"{size / _SPANS[0]:.3g} m"
         )
     likely = [unit for unit, metres in UNITS.items() if metres < 1 and size * metres <= length]
-    raise SonarError(f"{told}. If the mesh is not in metres, add :{' or :'.join(likely or ['mm'])}")
+    units = " or :".join(likely or ["mm"])
+    raise SonarError(f"{facts}. If the mesh is not in metres, add :{units}")
 
 
 def _mesh_sizes(simulator: Simulator) -> dict[str, dict[str, float]]:
-    """By class, each of its meshes' length in metres. Built-in shapes come in many sizes."""
+    """Returns each mesh's length in metres, by its class and then by its `--target` text.
+
+    Built-in shapes are left out, since they come in many sizes.
+    """
     sizes: dict[str, dict[str, float]] = {}
     for spec, found in zip(simulator.config.targets, simulator.targets, strict=True):
         if found.size:
@@ -78,7 +91,11 @@ def _mesh_sizes(simulator: Simulator) -> dict[str, dict[str, float]]:
 
 
 def fitted(recipe: AdaptRecipe, simulator: Simulator, frames: Sequence[RealFrame]) -> AdaptRecipe:
-    """Where the range is known, meshes are simulated at their true size, and held to it in use."""
+    """Returns the recipe with its targets' sizes fitted to the frames' range, where that is known.
+
+    Meshes are then simulated at their true size, and in use a box must be near that size to get the
+    mesh's class. Raises `SonarError` if a mesh is too small or too large for the range.
+    """
     lengths = [frame.length for frame in frames if frame.length]
     spans, sizes = dict(recipe.simulation.spans), dict(recipe.sizes)
     for label, meshes in _mesh_sizes(simulator).items() if lengths else ():
@@ -87,5 +104,5 @@ def fitted(recipe: AdaptRecipe, simulator: Simulator, frames: Sequence[RealFrame
         low, high = min(meshes.values()), max(meshes.values())
         shares = np.clip((0.8 * low / max(lengths), 1.25 * high / min(lengths)), *_SPANS)
         spans.setdefault(label, tuple(shares.tolist()))
-        sizes.setdefault(label, (0.2 * low, 2.5 * high))
+        sizes.setdefault(label, (_MIN_BOX_SIZE * low, _MAX_BOX_SIZE * high))
     return recipe.changed(simulation=recipe.simulation.changed(spans=spans), sizes=sizes)

@@ -1,4 +1,4 @@
-"""Adaptation: simulate the user's sonar, then learn in rounds from its own frames."""
+"""Adapts a detector: it simulates the user's sonar, then self-trains on that sonar's frames."""
 
 import shutil
 from collections import Counter
@@ -10,11 +10,10 @@ import torch
 
 from ...detect import Model
 from ...detect.model import CARD
-from ...detect.rcnn.network import FasterRcnn
 from ...errors import SonarError
 from ...sim.shapes.catalogue import SHAPES
 from ...sonar import OBJECT
-from .. import distributed as distributed
+from .. import distributed
 from ..detector.augment import Cropper
 from ..detector.batches import DetectorBatches
 from ..detector.sources import (
@@ -34,14 +33,23 @@ from .recorded import RealFrame, fitted, read_recordings
 from .sources import Lookalikes
 
 PSEUDO_LABELS = "guesses.png"
+# With fewer labelled frames than this, their share of the pictures shrinks by this power of their
+# number. At the full share, a few frames would be learnt by heart.
+_ENOUGH_LABELLED, _FEW_LABELLED_POWER = 200, 0.3
+# Wholly simulated scenes always have at least this sampling weight.
+_MIN_SIMULATED_SHARE = 0.01
 
 
 class Adaptation:
-    """Reads and checks every input at once, before anything is written."""
+    """One run of `sonar-synth adapt`, which writes its model into `folder`.
+
+    The constructor reads and checks every input, and raises `SonarError` before anything is
+    written.
+    """
 
     def __init__(self, recipe: AdaptRecipe, folder: Path) -> None:
         check_folder(folder, recipe, CARD)
-        self._given, self._folder = recipe, folder
+        self._given_recipe, self._folder = recipe, folder
         simulator = training_simulator(recipe)
         self.classes = model_classes(simulator.classes)
         if len(self.classes) == 1 and not recipe.labelled:
@@ -50,14 +58,14 @@ class Adaptation:
         if recipe.labelled:
             self._labels = labels = LabelledFrames(recipe, recipe.labelled, self.classes)
             self.classes = labels.classes
-            self._labelled = self._some_of(labels)
+            self._labelled = self._spread_frames(labels)
         recorded = read_recordings(recipe) if recipe.recordings else []
         known = set[int]()
         if self._labels and recorded:
             known = {hash(self._labels[n].image.tobytes()) for n in range(len(self._labels))}
         self._unlabelled = [f for f in recorded if hash(f.cropper.image.tobytes()) not in known]
         self._recipe = fitted(recipe, simulator, self._unlabelled + self._labelled)
-        # What the labels name must not be simulated as background.
+        # A class that the model learns must not also be simulated as clutter.
         config = self._recipe.simulation
         self._simulator = simulator.changed(
             spans=config.spans,
@@ -69,38 +77,37 @@ class Adaptation:
         return Lookalikes(self._recipe, self._simulator, self.classes, frames)
 
     def _names_in(self, cropper: Cropper) -> list[str]:
+        """Returns the class of each object on a canvas that has one other than `object`."""
         labels = (each.label for each in cropper.objects)
         return [self.classes[label - 1] for label in labels if 0 < label < len(self.classes)]
 
-    def _complete(self, labels: LabelledFrames, network: FasterRcnn) -> None:
-        """Adds the contacts that the labels leave out, which would be learnt as background."""
-        labels.added = other_contacts(network, labels, self._recipe)
-        self._labelled = self._some_of(labels)
-
-    def _some_of(self, labels: LabelledFrames) -> list[RealFrame]:
-        some = np.unique(np.linspace(0, len(labels) - 1, self._given.frames).astype(int)).tolist()
-        return [RealFrame.of(labels.drawn(index)[0], labels[index]) for index in some]
+    def _spread_frames(self, labels: LabelledFrames) -> list[RealFrame]:
+        """Returns as many evenly spread labelled frames as the recipe keeps."""
+        indices = np.unique(np.linspace(0, len(labels) - 1, self._given_recipe.frames).astype(int))
+        return [RealFrame.of(labels.drawn(index)[0], labels[index]) for index in indices.tolist()]
 
     def preview(self) -> Path:
+        """Writes the recipe and a sheet of training pictures, and returns the sheet's path."""
         frames, rng = self._unlabelled + self._labelled, np.random.default_rng(0)
-        made = self._lookalikes(frames)
+        source = self._lookalikes(frames)
         rows = {
             "Recorded": [frame.cropper for frame in self._unlabelled],
             "Labelled": [frame.cropper for frame in self._labelled],
-            "Simulated objects in them": [next(made.laid_in(rng, True)) for _ in range(COLUMNS)],
-            "Simulated": [next(made.simulated(rng, True)) for _ in range(COLUMNS)],
+            "Simulated objects in them": [next(source.laid_in(rng, True)) for _ in range(COLUMNS)],
+            "Simulated": [next(source.simulated(rng, True)) for _ in range(COLUMNS)],
         }
-        write_recipe(self._given, self._folder)
+        write_recipe(self._given_recipe, self._folder)
         draw_sheet(rows, self.classes, self._folder / PREVIEW)
         return self._folder / PREVIEW
 
     def _sources(self, pseudo_labelled: list[RealFrame]) -> list[tuple[Source, float]]:
+        """Returns the sources of one round's pictures, each with its sampling weight."""
         recipe, backdrops = self._recipe, pseudo_labelled + self._labelled
         recorded = recipe.recorded_share if pseudo_labelled else 0
         laid_in = recipe.laid_in_share if backdrops else 0
         everything = self._lookalikes(self._unlabelled + self._labelled)
         sources: list[tuple[Source, float]] = [
-            (everything.simulated, max(1 - recorded - laid_in, 0.01)),
+            (everything.simulated, max(1 - recorded - laid_in, _MIN_SIMULATED_SHARE)),
             (self._lookalikes(backdrops).laid_in, laid_in),
         ]
         if pseudo_labelled:
@@ -109,18 +116,17 @@ class Adaptation:
             sources.append((any_of(croppers, recipe.looks, odds), recorded))
         if not (self._labels and recipe.labelled):
             return sources
-        # A few frames would be learnt by heart at the full share.
-        share = recipe.labelled.share * min(1.0, (len(self._labels) / 200) ** 0.3)
+        discount = min(1.0, (len(self._labels) / _ENOUGH_LABELLED) ** _FEW_LABELLED_POWER)
+        share = recipe.labelled.share * discount
         return [*((source, odds * (1 - share)) for source, odds in sources), (self._labels, share)]
 
     def _report(self, pseudo_labelled: list[RealFrame]) -> dict[str, int]:
-        counts = Counter(
-            name for frame in pseudo_labelled for name in self._names_in(frame.cropper)
-        )
+        """Prints and draws a round's pseudo-labels, and returns their count by class."""
+        croppers = [frame.cropper for frame in pseudo_labelled]
+        counts = Counter(name for cropper in croppers for name in self._names_in(cropper))
         if distributed.is_main_process():
             found = ", ".join(f"{count} {name}" for name, count in counts.items()) or "nothing"
             print(f"in {len(pseudo_labelled)} unlabelled frames it is sure of {found}", flush=True)
-            croppers = [frame.cropper for frame in pseudo_labelled]
             rows = {
                 f"Taken for {name}": [c for c in croppers if name in self._names_in(c)]
                 for name in self.classes[:-1]
@@ -129,12 +135,17 @@ class Adaptation:
         return dict(counts)
 
     def run(self, machine: Machine) -> Model | None:
-        """Resumes an unfinished run. Only the first of several processes returns the model."""
+        """Trains every round, resuming an unfinished run, and writes the model.
+
+        Returns the model in the main process, and None in the others.
+        """
         torch.set_num_threads(machine.threads)
         recipe, folder = self._recipe, self._folder
         network = first_network(recipe, self.classes)
         if self._labels:
-            self._complete(self._labels, network.to(machine.device))
+            # Contacts that the labels leave out would otherwise be learnt as background.
+            self._labels.added = other_contacts(network.to(machine.device), self._labels, recipe)
+            self._labelled = self._spread_frames(self._labels)
         rounds = min(recipe.rounds if self._unlabelled else 1, recipe.steps)
         pseudo_labelled, counts = list[RealFrame](), {}
         for number in range(rounds):

@@ -1,7 +1,7 @@
-"""Simulated pictures that take after real frames."""
+"""Provides sources of simulated pictures that resemble a user's real frames."""
 
-import itertools
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
@@ -12,64 +12,67 @@ from ...sim.render.backdrop import lay_into
 from ...sonar import Canvas
 from ...sonar.annotation import box_area, shared_area
 from ..detector.augment import Cropper, Object, objects_on
-from ..detector.sources import scene_seed
+from ..detector.sources import new_scene, scene_seed
 from .recipe import AdaptRecipe
 from .recorded import RealFrame
 
-# A real frame has clutter of its own.
+# Few objects are added to a real frame, since it has clutter of its own.
 _SPARSE = {"targets_per_scene": (2, 5), "clutter_per_scene": (0, 3), "wall_share": 0}
+# Two boxes touch if they share more than this much of the smaller one's area.
+_MIN_OVERLAP = 0.3
 
 
 def touch(first: Object, second: Object) -> bool:
+    """Returns whether two objects' boxes overlap enough to count as lying on each other."""
     boxes = [tuple(np.r_[o.points.min(axis=0), o.points.max(axis=0)]) for o in (first, second)]
-    return shared_area(*boxes) > 0.3 * min(map(box_area, boxes))
+    return shared_area(*boxes) > _MIN_OVERLAP * min(map(box_area, boxes))
 
 
-def _clear_of(objects: Sequence[Object], others: Sequence[Object]) -> list[Object]:
-    """An object that lies on another is not learnt."""
+def _ignore_covered(objects: Sequence[Object], others: Sequence[Object]) -> list[Object]:
+    """Returns `objects`, with each that lies on one of `others` labelled as ignored."""
     return [
         each._replace(label=IGNORED) if any(touch(each, other) for other in others) else each
         for each in objects
     ]
 
 
+@dataclass(frozen=True, eq=False)
 class Lookalikes:
-    """Each scene is seen by the sonar of one real frame."""
+    """Offers two `Source` methods that render each scene with the sonar of a random real frame."""
 
-    def __init__(
-        self,
-        recipe: AdaptRecipe,
-        simulator: Simulator,
-        classes: Sequence[str],
-        frames: Sequence[RealFrame],
-    ) -> None:
-        self._labelling = classes, recipe.min_visibility
-        self._recipe, self._simulator, self._frames = recipe, simulator, frames
+    recipe: AdaptRecipe
+    simulator: Simulator
+    classes: Sequence[str]
+    frames: Sequence[RealFrame]
 
-    def _frame(self, rng: Generator) -> RealFrame:
-        return self._frames[int(rng.integers(len(self._frames)))]
+    def _random_frame(self, rng: Generator) -> RealFrame:
+        return self.frames[int(rng.integers(len(self.frames)))]
 
     def simulated(self, rng: Generator, _whole: bool) -> Iterator[Cropper]:
-        simulator = self._simulator.changed(**self._frame(rng).sonar)
-        realisations = list(
-            itertools.islice(simulator.realisations(scene_seed(rng)), self._recipe.looks)
-        )
-        canvas = Canvas(realisations[0].ping.geometry, self._recipe.canvas)
+        """Yields `recipe.looks` realisations of one wholly simulated scene."""
+        simulator = self.simulator.changed(**self._random_frame(rng).sonar)
+        realisations = new_scene(rng, simulator, self.recipe.looks)
+        canvas = Canvas(realisations[0].ping.geometry, self.recipe.canvas)
+        min_visibility = self.recipe.min_visibility
         return (
-            Cropper.of(canvas, realisation.ping, realisation.annotations, *self._labelling)
-            for realisation in realisations
+            Cropper.of(canvas, each.ping, each.annotations, self.classes, min_visibility)
+            for each in realisations
         )
 
     def laid_in(self, rng: Generator, whole: bool) -> Iterator[Cropper]:
-        frame = self._frame(rng)
+        """Yields `recipe.looks` copies of a real frame, with simulated objects composited into it.
+
+        If the frame is a side-scan tile, a wholly simulated scene is yielded in its place.
+        """
+        frame = self._random_frame(rng)
         if "fov" not in frame.sonar:  # A simulated tile is square, and a real one need not be.
             yield from self.simulated(rng, whole)
             return
-        simulator, real = self._simulator.changed(**frame.sonar, **_SPARSE), frame.cropper
+        simulator, real = self.simulator.changed(**frame.sonar, **_SPARSE), frame.cropper
         sensor, echoes = simulator.objects_alone(scene_seed(rng))
-        canvas = Canvas(sensor.geometry, self._recipe.canvas)
-        for _ in range(self._recipe.looks):
+        canvas = Canvas(sensor.geometry, self.recipe.canvas)
+        for _ in range(self.recipe.looks):
             picture, truth = lay_into(rng, echoes, canvas, real.image, real.valid)
-            added = objects_on(canvas, truth, *self._labelling)
-            objects = _clear_of(added, real.objects) + _clear_of(real.objects, added)
+            added = objects_on(canvas, truth, self.classes, self.recipe.min_visibility)
+            objects = _ignore_covered(added, real.objects) + _ignore_covered(real.objects, added)
             yield Cropper(picture, real.valid, objects)

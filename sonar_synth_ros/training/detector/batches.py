@@ -1,4 +1,7 @@
-"""Batches for the detector. Each is fixed by the seed and its step, so training resumes exactly."""
+"""Makes the detector's batches.
+
+The seed and the step fix each batch, so training resumes exactly.
+"""
 
 import itertools
 import math
@@ -11,7 +14,7 @@ from torch.utils.data import DataLoader, Dataset
 
 from ...detect.rcnn.losses import PADDING
 from ...sim.batch import work_alone
-from .. import distributed as distributed
+from .. import distributed
 from .augment import Cropper, Sample
 from .close_ups import CloseUp, close_ups
 from .recipe import DetectorRecipe
@@ -19,17 +22,25 @@ from .replay_buffer import STEPS_KEPT, ReplayBuffer
 from .sources import Source
 
 Batch = tuple[torch.Tensor, ...]
+_Column = tuple[list[Sample], list[CloseUp]]
+# The fewest steps in a block, without close-ups and with them.
 _BLOCK_STEPS, _CLOSE_UP_BLOCK_STEPS = 24, 72
 _PADDING_OUTLINE = 0, 0, 32, 32, 0, 0, 0, 0
 
 
 def _slots_for(objects: int) -> int:
-    """Rounds up to one of few sizes, since each shape of batch needs a CUDA graph of its own."""
+    """Returns the number of slots for a row of this many objects, padding included.
+
+    It rounds up to one of few sizes, since each shape of batch needs a CUDA graph of its own.
+    """
     return objects // 4 * 4 + 4
 
 
 def _stacked(samples: Sequence[Sample]) -> list[np.ndarray]:
-    """Learnt objects come first in each row, then ignored ones, then padding."""
+    """Returns the samples' images, outlines, labels and salience, as one array each.
+
+    In each row the objects that are learnt come first, then the ignored ones, and then padding.
+    """
     slots = _slots_for(max(len(sample.labels) for sample in samples))
     outlines = np.tile(np.array(_PADDING_OUTLINE, np.float32), (len(samples), slots, 1))
     labels = np.full((len(samples), slots), PADDING)
@@ -49,31 +60,35 @@ def _batches_in(block: Batch) -> Iterator[Batch]:
 
 
 class DetectorBatches(Dataset[Batch]):
-    """Made in blocks of steps, since each scene gives several crops that are spread over them.
+    """The detector's training batches, sampled from sources that each come with a weight.
 
-    Each place in a batch has its own seed, so any number of processes make the same pictures.
+    Batches are made in blocks of steps, since each scene gives several crops that are spread over a
+    block. Each index in a batch has its own seed, so any number of processes make the same
+    pictures.
     """
 
     def __init__(self, recipe: DetectorRecipe, sources: Sequence[tuple[Source, float]]) -> None:
-        """Each source comes with its odds."""
         self._recipe, self._sources = recipe, [source for source, _ in sources]
-        self._odds = np.array([odds for _, odds in sources]) / sum(odds for _, odds in sources)
-        sizes = recipe.batch // recipe.reuse, recipe.finishing_batch // recipe.reuse
-        self._places = [
-            distributed.batch_indices(size) for size in sizes[: 1 + (recipe.finishing_share > 0)]
-        ]
+        weights = [weight for _, weight in sources]
+        self._probabilities = np.array(weights) / sum(weights)
+        self._indices = [distributed.batch_indices(recipe.batch // recipe.reuse)]
+        if recipe.finishing_share > 0:
+            self._indices.append(distributed.batch_indices(recipe.finishing_batch // recipe.reuse))
         self._augmentation = recipe.augmentation
         if recipe.augmentation.invert is None and recipe.simulation.sensor == "depth_camera":
             self._augmentation = recipe.augmentation.changed(invert=0.5)
 
     def croppers(self, rng: Generator, *, whole: bool) -> Iterator[Cropper]:
-        while True:
-            yield from self._sources[rng.choice(len(self._odds), p=self._odds)](rng, whole)
+        """Yields labelled canvases without end, choosing among the sources by their weights.
 
-    def _column(
-        self, rng: Generator, count: int, whole: bool
-    ) -> tuple[list[Sample], list[CloseUp]]:
-        """For one place in `count` batches."""
+        `whole` tells the sources that the canvases will be used whole, and not for crops.
+        """
+        while True:
+            index = rng.choice(len(self._sources), p=self._probabilities)
+            yield from self._sources[index](rng, whole)
+
+    def _column(self, rng: Generator, count: int, whole: bool) -> _Column:
+        """Returns the crops and close-ups for one index in each of `count` batches."""
         recipe, settings = self._recipe, self._augmentation
         shape, crops = (recipe.canvas, 1) if whole else (recipe.crop, recipe.crops)
         samples, extra = list[Sample](), list[CloseUp]()
@@ -91,17 +106,17 @@ class DetectorBatches(Dataset[Batch]):
         Each tensor that a worker hands over holds a file open, so there must be few.
         """
         finishing, count = steps.start >= self._recipe.steps, len(steps)
-        seeds = ([self._recipe.seed, steps.start, place] for place in self._places[finishing])
+        seeds = ([self._recipe.seed, steps.start, index] for index in self._indices[finishing])
         columns = [self._column(np.random.default_rng(seed), count, finishing) for seed in seeds]
         arrays = _stacked([samples[step] for step in range(count) for samples, _ in columns])
         if self._recipe.close_ups:
             chosen = [extra[step::count] for step in range(count) for _, extra in columns]
-            arrays += [
-                np.array([[each[part] for each in row] for row in chosen]) for part in (0, 1)
-            ]
+            for part in (0, 1):  # These are the pictures, and then their labels.
+                arrays.append(np.array([[each[part] for each in row] for row in chosen]))
         return tuple(torch.from_numpy(each).unflatten(0, (count, -1)) for each in arrays)
 
     def _new_batches(self, step: int, workers: int) -> Iterator[Batch]:
+        """Returns an iterator over newly made batches, from `step` to the end of training."""
         recipe = self._recipe
         per_scene = recipe.looks * recipe.crops
         least = _CLOSE_UP_BLOCK_STEPS if recipe.close_ups else _BLOCK_STEPS
@@ -121,14 +136,15 @@ class DetectorBatches(Dataset[Batch]):
     def from_step(self, first: int, workers: int, device: str = "cpu") -> Iterator[Batch]:
         """Yields this process's share of each batch, from step `first` on.
 
-        A batch holds crops, outlines, labels and salience, and then any close-ups and their
-        labels. Each has one row for each crop.
+        A batch holds crops, outlines, labels and salience, and then any close-ups and their labels.
+        Each has one row for each crop. `workers` processes make the batches, and `device` holds the
+        replay buffer if the recipe reuses crops.
         """
         recipe = self._recipe
         if recipe.reuse == 1:
             yield from self._new_batches(first, workers)
             return
-        # A resumed run first makes again what the buffer held.
+        # A resumed run first refills the buffer with the batches that it held.
         start = max(first - STEPS_KEPT + 1, recipe.steps if first >= recipe.steps else 0)
         padding = 0, torch.tensor(_PADDING_OUTLINE, device=device), PADDING, 0, 0, 0
         buffer = ReplayBuffer(padding, device)

@@ -1,4 +1,4 @@
-"""The range rings, bearing lines and text that a viewer draws over a ping."""
+"""Draws the range rings, bearing lines and text that a sonar's viewer lays over a ping."""
 
 import math
 
@@ -10,7 +10,11 @@ from ...sonar import Canvas, PolarGeometry
 
 
 def with_graticule(rng: Generator, canvas: Canvas, image: np.ndarray) -> np.ndarray:
-    """Returns a canvas's picture as a screenshot would show it. None of the marks is an object."""
+    """Returns a canvas's picture with random marks, as a screenshot would show it.
+
+    None of the marks is labelled as an object. A canvas that is not of a polar ping gets text
+    alone.
+    """
     geometry, ink = canvas.geometry, np.zeros_like(image)
 
     def write(x: float, y: float) -> None:

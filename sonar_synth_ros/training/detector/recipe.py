@@ -1,4 +1,4 @@
-"""The recipe of a detector: everything that decides its weights."""
+"""Defines a detector's recipe, which holds all the settings that decide its weights."""
 
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
@@ -9,80 +9,94 @@ from ...settings.options import LabelFormat
 from ...settings.parsing import Limits, Natural, NonNegative, Positive, Share
 from ..recipe import GeometrySettings, Inputs, Recipe, Side, rate_schedule
 
+# The peak learning rate of the finishing steps, as a share of `learning_rate`.
 _FINISHING_RATE = 0.1
+_Threshold = Annotated[float, Limits(0, 1, exclusive=True)]
 
 
 @dataclass(frozen=True)
 class Augmentation(Settings):
-    """Translation comes from where the crop falls."""
+    """The random changes to training pictures. Translation comes from where each crop falls."""
 
     flip: Share = 0.5
     invert: Share | None = None
-    """By default 0.5 for a depth camera's base images, and otherwise 0."""
+    """The share of crops that are inverted. By default it is 0.5 for a depth camera's base images,
+    and otherwise 0."""
     scale: Annotated[float, Limits(1, 3)] = 1.3
     rotation_deg: Annotated[float, Limits(0, 180)] = 12
     zoomed: Share = 0.0
-    """The share of simulated scenes drawn on a canvas half as large again."""
+    """The share of simulated scenes that are drawn on a canvas half as large again."""
     wrong_geometry: Share = 0.12
-    """The share of simulated scenes drawn with an assumed near range, half of them with a wrong
-    aperture too, as when those are not given."""
+    """The share of simulated scenes that are drawn with an assumed near range, as when none is
+    given. Half of those have a wrong aperture too."""
     graticule: Share = 0.0
     """The share of simulated scenes that get a viewer's rings and text in one ping."""
 
 
 @dataclass(frozen=True)
 class Labelled(Settings):
+    """The labelled folders that a detector learns from, and how they are read."""
+
     folders: Inputs = ()
     format: LabelFormat = "auto"
     map: dict[str, str] = field(default_factory=dict)
+    """New names for the labels' classes, by their old names."""
     classes: tuple[str, ...] = ()
-    """Those to learn; none means all."""
+    """The classes to learn. If it is empty, all are learnt."""
     geometry: GeometrySettings = field(default_factory=dict)
     share: Annotated[Positive, Limits(0, 1)] = 1.0
-    """Of the training pictures; the rest are simulated."""
+    """The share of the training pictures that come from these folders. The rest are simulated."""
 
 
 @dataclass(frozen=True)
 class DetectorRecipe(Recipe):
+    """All the settings that decide a detector's weights."""
+
     steps: Natural = 4000
-    """With none, the weights of `start_from` are kept, under this recipe's other settings."""
+    """The number of steps on crops. With 0, the weights of `start_from` are kept, under this
+    recipe's other settings."""
     preset: Literal["fast", "accurate", "paper", "resnet18", "resnet50"] = "fast"
     imagenet: bool = True
     """Whether a ResNet starts from ImageNet weights."""
     start_from: str | None = None
     """A model of the same preset to fine-tune."""
     frozen: tuple[str, ...] = ()
-    """Layers that keep their weights, by the start of their names."""
+    """The layers that keep their weights, each given by the start of its name."""
     proposals: Annotated[int, Limits(1, 100)] = 12
-    """That the second stage learns from, in each crop."""
+    """The number of proposals in each crop that the second stage learns from."""
     close_ups: Annotated[int, Limits(0, 256)] = 0
-    """Further close-ups that it learns from, for each crop."""
+    """The number of close-ups, for each crop, that the second stage also learns from."""
     canvas: tuple[Side, Side] = (320, 512)
+    """The height and width of the network's input in use, in pixels."""
     crop: tuple[Side, Side] = (192, 160)
+    """The height and width of a training crop, in pixels."""
     finishing_share: Share = 0.02
-    """Extra steps on whole canvases, where the network sees farther than in any crop."""
+    """The number of finishing steps, as a share of `steps`. They follow on whole canvases, where
+    the network sees farther than in any crop."""
     finishing_batch: Annotated[int, Limits(1, 1024)] = 8
     optimiser: Literal["muon", "adam"] = "muon"
     weight_decay: NonNegative | None = None
-    """By default 0.05 for Muon. Adam adds it to the gradient, where far less is usual: none."""
+    """The weight decay. By default it is 0.05 for Muon, and 0 for Adam, which adds it to the
+    gradient and so usually takes far less."""
     augmentation: Augmentation = field(default_factory=Augmentation)
     min_visibility: dict[str, Share] = field(default_factory=dict)
-    """By class: a simulated target of which less shows is neither learnt nor background."""
+    """By class, the share of a simulated target that must be visible for its class to be learnt. A
+    target that shows less is learnt as a contact of no particular class."""
     looks: Annotated[int, Limits(1, 16)] = 2
-    """Pings made of each scene, each with its own noise and display."""
+    """The number of pings that are made of each scene, each with its own noise and display."""
     crops: Annotated[int, Limits(1, 64)] = 4
-    """Cut from each ping. More of either spares the simulator, which a GPU outruns."""
+    """The number of crops that are cut from each ping. More crops or more looks spare the
+    simulator, which a GPU outruns."""
     reuse: Annotated[int, Limits(1, 64)] = 1
     """How many times each crop is learnt from, on average. Above 1, batches are drawn from a
     replay buffer of recent crops."""
     style: str | None = None
-    """Given to the simulated pings."""
+    """The style that is applied to the simulated pings."""
     pings: Annotated[int, Limits(1, 20_000)] | None = None
-    """Simulate this many once, and not afresh for every step. With a style the default is 2000."""
+    """If it is set, this many pings are simulated once, and not afresh for every step. With a style
+    the default is 2000."""
     labelled: Labelled | None = None
-    thresholds: dict[str, Annotated[float, Limits(0, 1, exclusive=True)]] = field(
-        default_factory=dict
-    )
+    thresholds: dict[str, _Threshold] = field(default_factory=dict)
     """By class, the network's score that the model reports as 0.5."""
     sure_scores: dict[str, Share] = field(default_factory=dict)
     """By class, the reported score from which a contact gets that name, where it is not 0.5."""
@@ -93,7 +107,7 @@ class DetectorRecipe(Recipe):
     half_weights: bool = False
     """Whether weights are stored in 16 bits."""
     test_scenes: Natural = 500
-    """Unseen simulated scenes that the finished model is scored on, for its card."""
+    """The number of unseen simulated scenes that the finished model is scored on, for its card."""
 
     def check(self) -> None:
         if not (self.steps or self.start_from):
@@ -108,11 +122,12 @@ class DetectorRecipe(Recipe):
 
     @property
     def all_steps(self) -> int:
+        """The number of steps on crops and finishing steps together."""
         return round(self.steps * (1 + self.finishing_share))
 
     def rate_factor(self, step: int) -> float:
+        """Returns a step's share of `learning_rate`. Finishing steps have their own schedule."""
         if step < self.steps:
             return super().rate_factor(step)
-        return _FINISHING_RATE * rate_schedule(
-            step - self.steps, self.all_steps - self.steps, "linear"
-        )
+        finishing_steps = self.all_steps - self.steps
+        return _FINISHING_RATE * rate_schedule(step - self.steps, finishing_steps, "linear")

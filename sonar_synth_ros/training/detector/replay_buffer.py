@@ -1,4 +1,4 @@
-"""A replay buffer of training crops, which keeps a GPU busy although it outruns the simulator."""
+"""Provides a replay buffer of training crops, which keeps busy a GPU that outruns the simulator."""
 
 from collections.abc import Sequence
 

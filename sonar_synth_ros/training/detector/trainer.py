@@ -32,40 +32,49 @@ from ...sim.batch import Stream, simulated_pings
 from ...sim.shapes.catalogue import SHAPES
 from ...sonar import OBJECT
 from ...system.names import unknown_name
-from .. import distributed as distributed
+from .. import distributed
 from ..loop import CHECKPOINT, Machine, Task, check_folder, train
 from ..optimiser import Optimiser
 from .batches import DetectorBatches
 from .recipe import DetectorRecipe
 from .sources import LabelledFrames, SimulatedScenes, Source, model_classes, training_simulator
 
-_NEW_CLASS_LAG = 3.0
+# A new class's logit starts this far below that of `object`.
+_NEW_CLASS_LOGIT_DROP = 3.0
 _MUON_WEIGHT_DECAY = 0.05
+_MAX_GRADIENT_NORM = 5.0
+# Quantisation to int8 measures the activations' ranges on this many canvases.
 _CALIBRATION_CANVASES = 48
 
 
 def _for_classes(
     state: State, old: Sequence[str], new: Sequence[str], *, has_objectness: bool
 ) -> State:
-    """A known class keeps its output. A new one starts a little behind `object`, as which it was
-    seen. In weights without objectness, the background had that part.
+    """Returns the weights with the classifier's outputs changed from `old` classes to `new` ones.
+
+    A known class keeps its output. A new class starts a little below `object`, which is what the
+    network called it before. In weights without objectness, the background's output takes the part
+    of `object`.
     """
     state = dict(state)
     for part in ("weight", "bias"):
-        found, named = state[f"predictor.{part}"], state[f"classifier.{part}"]
+        predictor, named = state[f"predictor.{part}"], state[f"classifier.{part}"]
         unnamed = named[-1:]
         if not has_objectness:
-            unnamed = found[:1]
-            state[f"predictor.{part}"] = torch.cat([named.mean(0, True) - unnamed, found[1:]])
+            unnamed = predictor[:1]
+            state[f"predictor.{part}"] = torch.cat([named.mean(0, True) - unnamed, predictor[1:]])
         rows = [old.index(name) if name in old else -1 for name in new]
         state[f"classifier.{part}"] = torch.cat([named, unnamed])[rows]
     is_new = [name not in (*old, OBJECT) for name in new]
-    state["classifier.bias"] -= _NEW_CLASS_LAG * torch.tensor(is_new)
+    state["classifier.bias"] -= _NEW_CLASS_LOGIT_DROP * torch.tensor(is_new)
     return state
 
 
 def _check_names(recipe: DetectorRecipe, classes: Sequence[str], layers: Sequence[str]) -> None:
-    """A mistyped one would do nothing. A recipe may speak of shapes that flags took out of it."""
+    """Raises `SonarError` if the recipe names an unknown class or layer, which would do nothing.
+
+    Any built-in shape is allowed, since flags may have taken it out of the recipe's targets.
+    """
     known = [*classes, *SHAPES]
     for key in ("thresholds", "sure_scores", "sizes", "min_visibility"):
         for name in getattr(recipe, key).keys() - known:
@@ -77,6 +86,11 @@ def _check_names(recipe: DetectorRecipe, classes: Sequence[str], layers: Sequenc
 
 
 def first_network(recipe: DetectorRecipe, classes: Sequence[str]) -> FasterRcnn:
+    """Returns the network that training starts from, with the recipe's layers frozen.
+
+    Its weights are new, or those of `start_from` fitted to `classes`. Raises `SonarError` if that
+    model has another preset, or if the recipe names an unknown class or layer.
+    """
     torch.manual_seed(recipe.seed)
     imagenet = recipe.imagenet and not recipe.start_from
     network = build_network(recipe.preset, len(classes), imagenet=imagenet)
@@ -93,16 +107,22 @@ def first_network(recipe: DetectorRecipe, classes: Sequence[str]) -> FasterRcnn:
     return network
 
 
-def _redisplayed(close_ups: Tensor) -> Tensor:
-    """Each close-up comes several times, so each time with another curve and more noise."""
+def _with_intensity_jitter(close_ups: Tensor) -> Tensor:
+    """Returns close-ups of 0 to 255 with a random gamma, gain, contrast and noise for each.
+
+    The network sees each close-up several times, so it should look different each time.
+    """
     gamma, gain, contrast, noise = torch.randn(4, len(close_ups), 1, 1, 1, device=close_ups.device)
     shown = (close_ups / 255) ** (0.2 * gamma).exp() * (0.12 * gain).exp()
-    # A real object is often the loudest in its ping, which few in a crowded scene can be.
+    # Contrast mostly rises: a real object is often the brightest in its ping, which few objects
+    # in a crowded simulated scene can be.
     shown = torch.lerp(shown.mean((2, 3), keepdim=True), shown, (0.2 + 0.25 * contrast).exp())
     return 255 * (shown * (1 + 0.1 * noise * torch.randn_like(shown))).clamp(0, 1)
 
 
 class DetectorTask(Task):
+    """Trains a Faster R-CNN on the batches of `data`: on crops, and then on whole canvases."""
+
     network: FasterRcnn
 
     def __init__(
@@ -116,13 +136,17 @@ class DetectorTask(Task):
         self.optimisers = [Optimiser(self.network.parameters(), *settings)]
 
     def from_format_1(self, stored: State) -> State:
-        """Its classes were today's without `object`, unless the labels had a class of that name."""
+        """Converts the weights in a checkpoint of format 1.
+
+        That format's classes lack `object`, unless the labels had a class of that name.
+        """
         state = from_format_1(stored, self.network.state_dict())
         new = [*map(str, range(self.network.classifier.out_features - 1)), OBJECT]
         old = new[: len(state["classifier.bias"])]
         return _for_classes(state, old, new, has_objectness=False)
 
     def batches(self, first_step: int) -> Iterator[tuple[Any, ...]]:
+        """Yields each step's batch, followed by a flag that says whether it is a finishing step."""
         batches = self.data.from_step(first_step, self._workers, self.device)
         numbered = enumerate(batches, first_step)
         return ((*batch, step >= self._recipe.steps) for step, batch in numbered)
@@ -131,25 +155,27 @@ class DetectorTask(Task):
         images, outlines, labels, salience, *extra, finishing = batch
         if extra:
             close_ups, their_labels = (each.flatten(0, 1) for each in extra)
-            extra = [_redisplayed(close_ups[:, None]), their_labels]
+            extra = [_with_intensity_jitter(close_ups[:, None]), their_labels]
         # Whole canvases are mostly blank, so normalisation keeps the crops' statistics.
         self.network.train(not finishing)
         images = images.to(torch.float32, memory_format=torch.channels_last)
         with self.fast_maths():
             truth = Truth(outlines, labels, salience)
             losses = detection_losses(self.network, images, truth, self._recipe.proposals, *extra)
-        self.optimisers[0].descend(torch.stack(list(losses.values())).sum(), clip=5.0)
+        self.optimisers[0].descend(torch.stack(list(losses.values())).sum(), _MAX_GRADIENT_NORM)
         return losses
 
 
 def save_detector(
     task: DetectorTask, recipe: DetectorRecipe, classes: Sequence[str], folder: Path
 ) -> Model:
-    """All but the card, which marks the folder as finished."""
+    """Writes the trained network's weights and ONNX graph into `folder`, and returns its model.
+
+    The caller writes the card, which marks the folder as finished.
+    """
     model = Model(folder, recipe.preset, tuple(classes), recipe.canvas)
-    described = recipe.as_json()
     scoring = {key: getattr(recipe, key) for key in ("thresholds", "sure_scores", "sizes")}
-    model = replace(model, recipe=described, **scoring)
+    model = replace(model, recipe=recipe.as_json(), **scoring)
     save_network(task.network, model, half=recipe.half_weights)
     if recipe.int8:
         samples = task.data.croppers(np.random.default_rng(recipe.seed), whole=True)
@@ -159,6 +185,7 @@ def save_detector(
 
 
 def with_simulated_scores(model: Model, simulator: Simulator, scenes: int, workers: int) -> Model:
+    """Returns the model with its scores on `scenes` unseen simulated scenes, for its card."""
     if not scenes:
         return model
     run, threshold = onnx_runtime(model), DetectOptions.min_score
@@ -176,7 +203,10 @@ def with_simulated_scores(model: Model, simulator: Simulator, scenes: int, worke
 
 
 def train_detector(recipe: DetectorRecipe, folder: Path, machine: Machine) -> Model:
-    """Resumes if `folder` holds an unfinished run. The card is written last."""
+    """Trains a detector into `folder`, and returns its model.
+
+    An unfinished run in `folder` is resumed. The card is written last.
+    """
     check_folder(folder, recipe, CARD)
     torch.set_num_threads(machine.threads)
     real_share = recipe.labelled.share if recipe.labelled else 0

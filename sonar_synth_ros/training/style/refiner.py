@@ -15,7 +15,7 @@ from ...style.model import CARD
 from ...style.refiner import PatchGan, build_refiner
 from ...style.stylist import with_grain
 from ...style.weights import as_styles, save_network
-from .. import distributed as distributed
+from .. import distributed
 from ..loop import CHECKPOINT, Machine, Task, check_folder, train
 from ..optimiser import Optimiser
 from .pictures import StyleData, random_crops, unpacked
@@ -23,6 +23,7 @@ from .recipes import RefinerRecipe
 
 
 def loss_weights(recipe: RefinerRecipe) -> dict[str, float]:
+    """Returns the weight of each loss that the recipe's method uses, by the loss's name."""
     weights = {"adversarial": 1.0}
     if recipe.method != "simgan":
         weights |= {"cycle": recipe.cycle_weight, "identity": recipe.identity_weight}
@@ -32,7 +33,10 @@ def loss_weights(recipe: RefinerRecipe) -> dict[str, float]:
 
 
 class RefinerTask(Task):
-    """Direction 0 is from simulated to real; direction 1, which SimGAN lacks, is back."""
+    """Trains refiners against their discriminators, with one pair for each direction.
+
+    Direction 0 is from simulated to real. Direction 1, which SimGAN lacks, is the reverse.
+    """
 
     def __init__(self, recipe: RefinerRecipe, machine: Machine) -> None:
         self._recipe, self._weights = recipe, loss_weights(recipe)
@@ -48,6 +52,7 @@ class RefinerTask(Task):
         ]
 
     def _batch(self, step: int, count: int) -> tuple[Tensor, Tensor]:
+        """Returns `count` simulated crops and as many real ones, fixed by the seed and the step."""
         rng = np.random.default_rng([self._recipe.seed, step])
         simulated, real = (
             random_crops(pictures, count, self._recipe.crop, rng)
@@ -66,11 +71,11 @@ class RefinerTask(Task):
         losses: dict[str, Tensor] = {}
         discriminator_losses = []
         with self.fast_maths():
-            for way, discriminator in enumerate(self._discriminators):
-                (source, source_masks), (target, target_masks) = domains[way], domains[1 - way]
-                backward = self.refiners[1 - way] if len(self.refiners) == 2 else None
+            for index, discriminator in enumerate(self._discriminators):
+                (source, source_masks), (target, target_masks) = domains[index], domains[1 - index]
+                backward = self.refiners[1 - index] if len(self.refiners) == 2 else None
                 refined, terms = refiner_losses(
-                    self.refiners[way], backward, discriminator, source, source_masks, target
+                    self.refiners[index], backward, discriminator, source, source_masks, target
                 )
                 for name, weight in self._weights.items():
                     losses[name] = weight * terms[name] + losses.get(name, 0)
@@ -89,12 +94,15 @@ class RefinerTask(Task):
 
 
 def train_refiner(recipe: RefinerRecipe, folder: Path, machine: Machine) -> StyleModel:
-    """Resumes if `folder` holds an unfinished run. The card is written last."""
+    """Trains a refiner into `folder`, and returns its model.
+
+    An unfinished run in `folder` is resumed. The card is written last. Raises `SonarError` unless
+    the recipe has exactly one style.
+    """
     check_folder(folder, recipe, CARD)
     if len(recipe.styles) > 1:
-        raise SonarError(
-            f"a refiner has one style, not {', '.join(recipe.styles)}: name them alike"
-        )
+        names = ", ".join(recipe.styles)
+        raise SonarError(f"a refiner has one style, not {names}: name them alike")
     task = RefinerTask(recipe, machine)
     train(task, recipe, folder, machine.save_seconds)
     recipes = [recipe.as_json()]

@@ -15,20 +15,32 @@ from ...style.model import CARD
 from ...style.stylebank import StyleBankNet
 from ...style.stylist import with_grain
 from ...style.weights import load_network, save_network
-from .. import distributed as distributed
+from .. import distributed
 from ..loop import CHECKPOINT, Machine, Task, check_folder, train
 from ..optimiser import Optimiser
 from .pictures import StyleData, centred_crops, random_crops, unpacked
 from .recipes import StyleBankRecipe
 
+# This weight gives Adam, which both branches share, gradients of like size from each.
+_RECONSTRUCTION_WEIGHT = 100
+
 
 def branch(step: int, style_steps: int, styles: int) -> int | None:
-    """T+1 training: the styles take turns, and every (T+1)th step is the auto-encoder's (None)."""
+    """Returns the index of the style that a step trains, or None for the auto-encoder.
+
+    This is the paper's T+1 schedule: the styles take turns, and the auto-encoder has one step after
+    every `style_steps` of theirs.
+    """
     cycle, place = divmod(step, style_steps + 1)
     return None if place == style_steps else (cycle * style_steps + place) % styles
 
 
 class StyleBankTask(Task):
+    """Trains a StyleBankNet.
+
+    Given an `old` model, it trains only the styles that are added to it.
+    """
+
     network: StyleBankNet
 
     def __init__(self, recipe: StyleBankRecipe, machine: Machine, old: StyleModel | None) -> None:
@@ -54,6 +66,7 @@ class StyleBankTask(Task):
         self.optimisers = [Optimiser(network.parameters(), "adam", *settings)]
 
     def _batch(self, step: int, style: int | None, count: int) -> tuple[Tensor, Tensor, int | None]:
+        """Returns `count` crops of the content and of a style's real frames, and then `style`."""
         rng = np.random.default_rng([self._recipe.seed, step])
         content, real = (
             random_crops(pictures, count, self._recipe.crop, rng)
@@ -72,8 +85,8 @@ class StyleBankTask(Task):
         with self.fast_maths():
             output = self.network(content, None if style is None else self._kept + style).float()
             if style is None:
-                # Scaled so that Adam, which both branches share, sees gradients of like size.
-                losses = {"reconstruction": 100 * perceptual.squared_error(output, content)}
+                error = perceptual.squared_error(output, content)
+                losses = {"reconstruction": _RECONSTRUCTION_WEIGHT * error}
             else:
                 losses = stylising_losses(self._vgg, self._recipe, output, content, real)
         self.optimisers[0].descend(torch.stack(list(losses.values())).sum())
@@ -92,15 +105,17 @@ class StyleBankTask(Task):
 def stylising_losses(
     vgg: perceptual.Vgg16, recipe: StyleBankRecipe, output: Tensor, content: Tensor, real: Tensor
 ) -> dict[str, Tensor]:
-    """The terms of the paper's equation 2.
+    """Returns the weighted terms of the paper's equation 2, by name.
 
-    Style and ATKI see only the middle, or the network would meet them by painting the border.
+    `output` is the styled `content`, and `real` holds crops of the style. Each has the shape
+    (count, 1, height, width). The style and ATKI losses see only the middle of a crop, or the
+    network would satisfy them by painting the border.
     """
-    tap, features = perceptual.CONTENT_TAP, vgg(output)
-    kept = perceptual.squared_error(features[tap], vgg(content, tap + 1)[tap])
+    layer, features = perceptual.CONTENT_TAP, vgg(output)
+    content_loss = perceptual.squared_error(features[layer], vgg(content, layer + 1)[layer])
     ours, theirs = (list(map(perceptual.middle, maps)) for maps in (features, vgg(real)))
     losses = {
-        "content": recipe.content_weight * kept,
+        "content": recipe.content_weight * content_loss,
         "style": recipe.style_weight * perceptual.style_loss(ours, theirs),
         "smoothness": recipe.smoothness_weight * perceptual.smoothness_loss(output),
     }
@@ -112,7 +127,11 @@ def stylising_losses(
 
 
 def train_stylebank(recipe: StyleBankRecipe, folder: Path, machine: Machine) -> StyleModel:
-    """Resumes if `folder` holds an unfinished run. The card is written last."""
+    """Trains a StyleBankNet into `folder`, and returns its model.
+
+    An unfinished run in `folder` is resumed. The card is written last. Raises `SonarError` if
+    `start_from` is not a StyleBank, or has a style of the same name already.
+    """
     check_folder(folder, recipe, CARD)
     old = StyleModel.load(recipe.start_from) if recipe.start_from else None
     if old and old.kind != "stylebank":
@@ -122,14 +141,10 @@ def train_stylebank(recipe: StyleBankRecipe, folder: Path, machine: Machine) -> 
     task = StyleBankTask(recipe, machine, old)
     train(task, recipe, folder, machine.save_seconds)
     base = old or StyleModel(folder, "stylebank", recipe.preset, (), ())
-    model = StyleModel(
-        folder,
-        base.kind,
-        base.preset,
-        (*base.styles, *recipe.styles),
-        (*base.shapes, *task.data.shapes),
-        [*base.recipes, recipe.as_json()],
-    )
+    styles = *base.styles, *recipe.styles
+    shapes = *base.shapes, *task.data.shapes
+    recipes = [*base.recipes, recipe.as_json()]
+    model = StyleModel(folder, base.kind, base.preset, styles, shapes, recipes)
     if distributed.is_main_process():
         save_network(task.network, model)
         model.write_card()
