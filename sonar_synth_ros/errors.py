@@ -32,7 +32,7 @@ def _missing_module_message(module: str) -> str:
     return f"{sys.executable} cannot import {module}: {fix}"
 
 
-def guarded(program: str, job: Callable[[], int | None]) -> int:
+def run_main(program: str, job: Callable[[], int | None]) -> int:
     """Runs a program's main function, and returns its exit status.
 
     A user's mistake, a missing module or a lack of memory is printed as one line that starts with

@@ -104,7 +104,7 @@ class Pipeline:
         if stamp is not None:
             frame = replace(frame, stamp=stamp)
         if pose is not None:
-            place = Place(self.options.world_frame or "odom", Pose.of_matrix(pose))
+            place = Place(self.options.world_frame or "odom", Pose.from_matrix(pose))
             frame = replace(frame, place=place)
         if frame.place:
             return self._track(self.detector(frame))

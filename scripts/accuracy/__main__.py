@@ -6,7 +6,7 @@ from pathlib import Path
 import adapted
 import shipped
 
-from sonar_synth_ros.errors import guarded
+from sonar_synth_ros.errors import run_main
 
 _ADAPTED = {"label-free": adapted.label_free, "labels": adapted.all_labels, "curve": adapted.curve}
 
@@ -28,4 +28,4 @@ def _run() -> None:
 
 
 if __name__ == "__main__":
-    raise SystemExit(guarded("accuracy", _run))
+    raise SystemExit(run_main("accuracy", _run))

@@ -10,7 +10,7 @@ from measures import THRESHOLD, Scored, any_class, by_class, mean_cell
 
 from sonar_synth_ros.datasets.labelled import read_labelled
 from sonar_synth_ros.detect import Detector
-from sonar_synth_ros.evaluation.scoring import Outcome, class_scores, right_names
+from sonar_synth_ros.evaluation.scoring import Outcome, class_scores, correct_label_counts
 from sonar_synth_ros.sonar import OBJECT, FanGeometry, Ping, PingBuilder, PolarGeometry, to_polar
 from sonar_synth_ros.sonar.pictures import read_picture
 
@@ -64,7 +64,9 @@ def _on_real_frames(data: Path, model: str) -> dict[str, str]:
     contacts = {name: any_class(frames) for name, frames in results.items()}
     four = [class_scores(each, OBJECT, THRESHOLD) for each in list(contacts.values())[:4]]
     recall, false = (np.mean([each[key] for each in four]) for key in ("recall", "false_per_frame"))
-    right, named = right_names([Outcome(result.detections, a) for result, a in craft + tank])
+    right, named = correct_label_counts(
+        [Outcome(result.detections, a) for result, a in craft + tank]
+    )
     effigy = measures.EFFIGY.results(data, model)
     return {
         **{

@@ -7,7 +7,7 @@ from pathlib import Path
 import tables
 from plan import Job, Plan, Study, train_missing
 
-from sonar_synth_ros.errors import guarded
+from sonar_synth_ros.errors import run_main
 from sonar_synth_ros.networks.devices import choose_device
 from sonar_synth_ros.system.parallel import cores
 from sonar_synth_ros.system.shipped import shipped
@@ -42,4 +42,4 @@ def _run() -> None:
 
 
 if __name__ == "__main__":
-    sys.exit(guarded("style_study", _run))
+    sys.exit(run_main("style_study", _run))

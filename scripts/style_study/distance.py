@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import torch
 
-from sonar_synth_ros.evaluation.metrics import resampled_counts
+from sonar_synth_ros.evaluation.metrics import bootstrap_counts
 
 PATCH, _PATCHES_PER_FRAME = 128, 2
 # This margin, in pixels, keeps the dark rim of an unrolled fan out of the patches.
@@ -63,6 +63,6 @@ def kernel_distance(
         between = np.average(across, weights=np.outer(a, b))
         return float(within(within_ours, a) + within(within_real, b) - 2 * between)
 
-    draws = map(distance, resampled_counts(range(len(ours))), resampled_counts(scenes))
+    draws = map(distance, bootstrap_counts(range(len(ours))), bootstrap_counts(scenes))
     low, high = np.quantile(list(draws), (0.025, 0.975))
     return distance(np.ones(len(ours)), np.ones(len(real))), (float(low), float(high))

@@ -15,7 +15,7 @@ from sonar_synth_ros.detect.model import CARD as DETECTOR_CARD
 from sonar_synth_ros.networks.cards import WEIGHTS
 from sonar_synth_ros.settings.base import Settings
 from sonar_synth_ros.sim import SimConfig
-from sonar_synth_ros.sim.batch import work_alone
+from sonar_synth_ros.sim.batch import use_one_thread
 from sonar_synth_ros.style.model import CARD as STYLE_CARD
 from sonar_synth_ros.training.detector.recipe import DetectorRecipe, Labelled
 from sonar_synth_ros.training.detector.trainer import train_detector
@@ -166,7 +166,7 @@ class Plan:
 
 
 def _run(job: Job) -> None:
-    work_alone()
+    use_one_thread()
     job.trainer(job.recipe, job.folder, Machine.choose(workers=0))
 
 

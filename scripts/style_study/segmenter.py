@@ -89,9 +89,9 @@ class _SegmenterTask(Task):
         steps = itertools.count(first_step)
         return (distributed.shard([self._batch(step, self._recipe.batch)]) for step in steps)
 
-    def learn(self, *batch: Tensor) -> dict[str, Tensor]:
+    def train_step(self, *batch: Tensor) -> dict[str, Tensor]:
         images, truth = unpacked(batch[0])
-        with self.fast_maths():
+        with self.autocast():
             predicted = self.segmenter(images).sigmoid()
             losses = segmenter_losses(self._discriminator, images, predicted, truth)
             discriminator_loss = adversarial_loss(self._discriminator(images, truth), real=True)
@@ -99,8 +99,8 @@ class _SegmenterTask(Task):
                 self._discriminator(images, predicted.detach()), real=False
             )
         losses["l1"] = self._recipe.l1_weight * losses["l1"]
-        self.optimisers[0].descend(losses["l1"] + losses["adversarial"])
-        self.optimisers[1].descend(discriminator_loss)
+        self.optimisers[0].minimise(losses["l1"] + losses["adversarial"])
+        self.optimisers[1].minimise(discriminator_loss)
         return losses | {"discriminator": discriminator_loss}
 
     def samples(self) -> dict[str, Tensor]:

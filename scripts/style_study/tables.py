@@ -11,7 +11,7 @@ from unet import UNet
 
 from sonar_synth_ros.datasets.labelled import read_labelled
 from sonar_synth_ros.detect import Detector
-from sonar_synth_ros.evaluation.metrics import resampled_counts
+from sonar_synth_ros.evaluation.metrics import bootstrap_counts
 from sonar_synth_ros.evaluation.report import plot_curves
 from sonar_synth_ros.evaluation.scenes import read_scenes
 from sonar_synth_ros.evaluation.scoring import LOWEST_SCORE, Outcome, class_scores, matches
@@ -69,7 +69,7 @@ def segmentation(plan: Plan, split: Split) -> Rows:
             network = load_weights(UNet(plan.study.segmenter.preset), job.folder)
             network.to(choose_device("auto"))
             seeds.append(pixel_counts(network, zip(split.pings, truth, strict=True)))
-        draws = [np.mean([pooled_iou(c, w) for c in seeds]) for w in resampled_counts(split.scenes)]
+        draws = [np.mean([pooled_iou(c, w) for c in seeds]) for w in bootstrap_counts(split.scenes)]
         each = list(map(pooled_iou, seeds))
         mean = _cell(float(np.mean(each)), np.quantile(draws, (0.025, 0.975)).tolist())
         yield title, mean, ", ".join(f"{value:.3f}" for value in each)

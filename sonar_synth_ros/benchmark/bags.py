@@ -10,7 +10,7 @@ from rosbags.highlevel import AnyReader
 from rosbags.typesys import Stores, get_typestore
 
 from ..messages.definitions import PROJECTED
-from ..messages.typestore import our_types
+from ..messages.typestore import builtin_typestore
 from ..recordings.formats import read_frames
 from ..sonar import Z_FORWARD
 from . import samples
@@ -28,11 +28,13 @@ def _plain_reading(path: Path) -> Iterator[np.ndarray]:
 
 def _plain_writing(path: Path, size: Size, count: int, storage: str) -> Path:
     """Writes a bag of `count` pings using `rosbags` alone, and returns its path."""
-    store, geometry = our_types(), samples.polar_geometry(size)
+    store, geometry = builtin_typestore(), samples.polar_geometry(size)
     writer: rosbag1.Writer | rosbag2.Writer
     if storage == "ros1":
         writer, store = rosbag1.Writer(path), get_typestore(Stores.ROS1_NOETIC)
-        store.register({k: v for k, v in our_types().fielddefs.items() if k.startswith("marine")})
+        store.register(
+            {k: v for k, v in builtin_typestore().fielddefs.items() if k.startswith("marine")}
+        )
     else:
         plugin = rosbag2.StoragePlugin[storage.upper()]
         writer = rosbag2.Writer(path, version=8, storage_plugin=plugin)

@@ -12,7 +12,7 @@ from torchvision.models import detection
 
 from ..networks.devices import onnx_session
 from ..style import StyleModel
-from ..style.runtime import through
+from ..style.runtime import run_parts
 from ..style.weights import load_network
 from ..system.parallel import cores
 from .bench import Job
@@ -69,7 +69,7 @@ def style_in_torch(model: StyleModel, image: np.ndarray, device: str) -> Job:
 
     @torch.inference_mode()
     def run() -> np.ndarray:
-        styled = through(parts, torch.from_numpy(image).to(device)[None, None] / 255, ((0, 1.0),))
+        styled = run_parts(parts, torch.from_numpy(image).to(device)[None, None] / 255, ((0, 1.0),))
         return (styled[0, 0].clamp(0, 1) * 255).round().byte().cpu().numpy()
 
     return run

@@ -77,7 +77,7 @@ class Table:
                 if row.ms > _SPEED_TOLERANCE * ms:
                     yield f"{row.name}: {ms / row.ms:.2f}x {name}"
 
-    def steeper(self) -> Iterator[str]:
+    def superlinear(self) -> Iterator[str]:
         """Yields a line for each cost that grows faster than its input.
 
         Time is compared with pixels between a feature's two largest sizes. A command's time and
@@ -98,7 +98,7 @@ class Table:
 
     def verdicts(self) -> Iterator[str]:
         """Yields the summary's lines: for each rule, a count and then the rows that break it."""
-        rules = {"Slower than a baseline": [*self.slower()], "Grows faster": [*self.steeper()]}
+        rules = {"Slower than a baseline": [*self.slower()], "Grows faster": [*self.superlinear()]}
         for title, found in rules.items():
             yield f"{title}: {len(found)} of {len(self.rows)} rows"
             yield from (f"  {line}" for line in found)

@@ -7,7 +7,7 @@ verb's `run`, so that `--help` imports no heavy library.
 import importlib
 from collections.abc import Sequence
 
-from ..errors import guarded
+from ..errors import run_main
 from ..system.parallel import keep_freed_memory
 from .parser import build_parser
 
@@ -17,6 +17,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(argv)
     if args.verb != "bench":  # It times Python as a user's own program would run it.
         keep_freed_memory()
-    return guarded(
+    return run_main(
         "sonar-synth", lambda: importlib.import_module(f".{args.verb}", __name__).run(args)
     )

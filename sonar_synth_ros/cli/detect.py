@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from tqdm import tqdm
 
 from ..errors import SonarError
-from ..outputs.folder import OUTPUT_NAMES, OWN_JSONL, all_outputs
+from ..outputs.folder import DETECTIONS_JSONL, OUTPUT_NAMES, all_outputs
 from ..outputs.records import describe
 from ..outputs.tables import jsonl_output
 from ..pipeline import Pipeline
@@ -45,7 +45,7 @@ def _check_outputs(args: Namespace) -> None:
     check_unused(args.jsonl)
     if args.jsonl.is_dir():
         raise SonarError(f"{args.jsonl} is a folder, and --jsonl names a file")
-    if _name_in_out(args) in {".", *OUTPUT_NAMES} - {OWN_JSONL}:
+    if _name_in_out(args) in {".", *OUTPUT_NAMES} - {DETECTIONS_JSONL}:
         raise SonarError(f"--out writes {args.jsonl} too: give --jsonl another name")
 
 
@@ -56,7 +56,7 @@ def _open_sinks(
     if args.out:
         settings = f"model {options.model}, scores from {options.min_score:g}"
         sinks.append(stack.enter_context(all_outputs(args.out, recording, settings, tracker)))
-    if args.jsonl and _name_in_out(args) != OWN_JSONL:
+    if args.jsonl and _name_in_out(args) != DETECTIONS_JSONL:
         sinks.append(stack.enter_context(jsonl_output(args.jsonl)))
     return sinks
 

@@ -8,13 +8,13 @@ from typing import Any
 
 from tqdm import tqdm
 
+from ..datasets.evaluation_set import open_evaluation_set
 from ..datasets.labelled import class_name
-from ..datasets.scored_frames import open_scored_frames
 from ..detect import Model
 from ..errors import SonarError
 from ..evaluation import report
 from ..evaluation.scenes import read_scenes
-from ..evaluation.scoring import WALL, Outcome, class_scores, right_names, stray_boxes
+from ..evaluation.scoring import WALL, Outcome, class_scores, correct_label_counts, stray_boxes
 from ..outputs.records import text_table
 from ..pipeline import Pipeline
 from ..settings.options import DetectOptions, TrackOptions
@@ -77,7 +77,7 @@ def run(args: Namespace) -> None:
     pipeline = Pipeline(options)
     model = pipeline.detector.model
     renames = dict(args.map or ())
-    frames = open_scored_frames(args.data, options, args.topic, args.format or "auto", renames)
+    frames = open_evaluation_set(args.data, options, args.topic, args.format or "auto", renames)
     present = {each.label for truth in frames.truths for each in truth}
     counted = _labels_that_count(args, present) if args.any_class else present
     names = [OBJECT] if args.any_class else _classes(args, model, present)
@@ -99,7 +99,7 @@ def run(args: Namespace) -> None:
     if left_out := present - counted:
         print(f"labels of {', '.join(sorted(left_out))} are left out")
     print(_table(scores))
-    strays, (right, named) = stray_boxes(reported), right_names(reported)
+    strays, (right, named) = stray_boxes(reported), correct_label_counts(reported)
     print(f"{strays:.3f} boxes a frame, of any class, touch no labelled object")
     if present - {OBJECT}:
         print(f"{right} of {named} named detections lie on an object of their class")

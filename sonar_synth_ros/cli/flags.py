@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from ..settings.base import Settings
-from ..settings.lists import words_in
+from ..settings.lists import parse_words
 from ..settings.options import LabelFormat
 
 # These options of `simulate` apply only with `--bag`.
@@ -37,7 +37,7 @@ class _Names(argparse.Action):
 
     def __call__(self, parser: Any, namespace: Any, values: Any, flag: Any = None) -> None:
         earlier = getattr(namespace, self.dest) or []
-        setattr(namespace, self.dest, [*earlier, *words_in(",".join(values))])
+        setattr(namespace, self.dest, [*earlier, *parse_words(",".join(values))])
 
 
 def add_options(

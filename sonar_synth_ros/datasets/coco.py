@@ -11,7 +11,7 @@ import numpy as np
 from ..sonar import Annotation
 from ..sonar.annotation import enclosing_box
 from ..system.reading import MAX_DATA, read_bytes, read_json
-from ..system.writing import write_whole
+from ..system.writing import write_atomic
 
 Record = dict[str, Any]
 ANNOTATIONS_FILE = "annotations.json"
@@ -100,4 +100,4 @@ def write_coco(
         "images": images,
         "annotations": [{"id": index, **each} for index, each in enumerate(annotations, 1)],
     }
-    write_whole(path, json.dumps(data).encode())
+    write_atomic(path, json.dumps(data).encode())

@@ -21,7 +21,7 @@ from ..sonar.pictures import (
     picture_shape,
     read_picture,
 )
-from ..system.names import nearest, plain_name
+from ..system.names import nearest, normalised_name
 from ..system.paths import files_in, find_entry
 from ..system.reading import MAX_TEXT, read_bytes
 from . import yolo_sets
@@ -67,8 +67,8 @@ def class_name(label: str, renames: Mapping[str, str] | None = None) -> str:
 
     Names are compared without regard to case. The key `*` renames every class that is not listed.
     """
-    known = {plain_name(old): new for old, new in (renames or {}).items()}
-    name = plain_name(known.get(plain_name(label), known.get("*", label)))
+    known = {normalised_name(old): new for old, new in (renames or {}).items()}
+    name = normalised_name(known.get(normalised_name(label), known.get("*", label)))
     return _SPELLINGS.get(name, name)
 
 
@@ -122,8 +122,10 @@ def _per_set_frames(source: Path, kind: str) -> list[LabelledFrame]:
 
 def _paired(pictures: list[Path], files: list[Path]) -> list[Path | None]:
     """Returns each picture's label file, matched by stem, or None where it has none."""
-    by_stem = {plain_name(path.stem): path for path in files} | {path.stem: path for path in files}
-    return [by_stem.get(each.stem) or by_stem.get(plain_name(each.stem)) for each in pictures]
+    by_stem = {normalised_name(path.stem): path for path in files} | {
+        path.stem: path for path in files
+    }
+    return [by_stem.get(each.stem) or by_stem.get(normalised_name(each.stem)) for each in pictures]
 
 
 def _per_picture_frames(source: Path, kind: str) -> list[LabelledFrame]:
@@ -156,7 +158,7 @@ def _split_frames(path: Path, split: str) -> list[LabelledFrame]:
     """Reads one split of the YOLO set that the `data.yaml` at `path` describes."""
     with _errors_naming(path):
         pictures, names = yolo_sets.split_pictures(path, split), yolo_sets.read_class_names(path)
-    _log.warning("%s has several splits: reading `%s`, %d pictures", path, split, len(pictures))
+    _log.warning("%s: reading the split `%s`, %d pictures", path, split, len(pictures))
     files = list(map(yolo_sets.label_file, pictures))
     return _read_pairs(pictures, files, partial(read_yolo, names=names))
 
@@ -200,10 +202,12 @@ def _check_renames(renames: Mapping[str, str], labels: Iterable[str]) -> None:
 
     One map may serve several sets, so a class that this set lacks is not an error.
     """
-    present = set(map(plain_name, labels))
-    unmapped = present - set(map(plain_name, renames))
+    present = set(map(normalised_name, labels))
+    unmapped = present - set(map(normalised_name, renames))
     for old in renames:
-        if plain_name(old) not in present and (meant := nearest(old, unmapped, _MIN_SIMILARITY)):
+        if normalised_name(old) not in present and (
+            meant := nearest(old, unmapped, _MIN_SIMILARITY)
+        ):
             _log.warning("the labels have no class %s to rename: did you mean %s?", old, meant)
 
 

@@ -41,7 +41,7 @@ def half_precision(network: AugmentedNetwork, device: str) -> Callable[[Tensor],
 
 
 @lru_cache(maxsize=8)
-def painter(canvas: Canvas, device: str) -> Callable[[Tensor], Tensor]:
+def canvas_drawer(canvas: Canvas, device: str) -> Callable[[Tensor], Tensor]:
     """Returns `Canvas.draw` for tensors on the device. The host's is slower than the network."""
     height, width = canvas.geometry.shape
     px, py = np.broadcast_arrays(*canvas.to_input(*pixel_centres(canvas.shape)))
@@ -71,7 +71,7 @@ def unpacked(rows: Tensor) -> Sequence[np.ndarray]:
 
 def draw(canvas: Canvas, image: np.ndarray) -> Tensor:
     """Uploads a scaled ping, and draws it on the canvas on the GPU."""
-    return painter(canvas, "cuda")(torch.from_numpy(np.ascontiguousarray(image)).cuda())
+    return canvas_drawer(canvas, "cuda")(torch.from_numpy(np.ascontiguousarray(image)).cuda())
 
 
 def runtime(model: Model) -> Callable[[np.ndarray | Tensor], Sequence[np.ndarray]]:

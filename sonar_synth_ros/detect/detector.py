@@ -17,7 +17,7 @@ from ..networks.devices import choose_device
 from ..settings.options import DetectOptions
 from ..sonar import Cfar, Frame, Ping, PingBuilder
 from ..sonar.result import Result
-from ..system.parallel import in_order, thread_count
+from ..system.parallel import ordered_map, thread_count
 from .contacts import Candidates, Selection
 from .model import Model
 from .pipeline import result_of
@@ -90,7 +90,7 @@ class Detector:
         if threads == 1:
             return map(self, frames)
         on_one_thread = partial(self._result, onnx_runtime(self.model, 1))
-        return in_order(ThreadPoolExecutor(threads), on_one_thread, frames, 2 * threads)
+        return ordered_map(ThreadPoolExecutor(threads), on_one_thread, frames, 2 * threads)
 
     def _result(self, run: Runtime, frame: Frame) -> Result:
         if frame.ping is None:

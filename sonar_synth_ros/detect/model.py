@@ -10,7 +10,7 @@ import numpy as np
 
 from ..errors import SonarError
 from ..networks.cards import WEIGHTS, reading_card, write_card
-from ..settings.lists import scores_in, words_in
+from ..settings.lists import parse_scores, parse_words
 from ..system.names import nearest
 from ..system.shipped import find_named, shipped_folders
 
@@ -84,11 +84,11 @@ class Model:
 
         It raises `SonarError` for a class that the model does not have.
         """
-        return tuple(map(self._class_named, words_in(names))) or self.classes
+        return tuple(map(self._class_named, parse_words(names))) or self.classes
 
     def scores_by_class(self, pairs: str | None) -> dict[str, float]:
         """Parses a comma-separated list of CLASS=SCORE, or raises `SonarError`."""
-        return {self._class_named(name): score for name, score in scores_in(pairs).items()}
+        return {self._class_named(name): score for name, score in parse_scores(pairs).items()}
 
     def could_be(self, lengths: np.ndarray) -> np.ndarray:
         """Returns whether each length in metres (rows) is possible for each class (columns)."""

@@ -85,7 +85,7 @@ def average_precision(frames: Sequence[Matches]) -> float | None:
     return float(np.r_[precision, 0][np.searchsorted(recall, _RECALL_STEPS)].mean())
 
 
-def resampled_counts(scenes: Sequence[Any]) -> np.ndarray:
+def bootstrap_counts(scenes: Sequence[Any]) -> np.ndarray:
     """Returns how often each frame is taken (samples, frames) in a bootstrap of whole scenes.
 
     `scenes` names each frame's scene. The samples are the same on every call.
@@ -104,7 +104,7 @@ def interval(
     sample of scenes is averaged over the classes that it holds.
     """
     means = []
-    for counts in resampled_counts(scenes):
+    for counts in bootstrap_counts(scenes):
         draw = np.repeat(range(len(scenes)), counts)
         values = (average_precision([frames[index] for index in draw]) for frames in classes)
         if present := [value for value in values if value is not None]:

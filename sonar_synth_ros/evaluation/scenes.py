@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path, PureWindowsPath
 
 from ..errors import SonarError
-from ..system.names import plain_name
+from ..system.names import normalised_name
 from ..system.reading import read_text
 
 _SEPARATORS = ",;\t"
@@ -19,9 +19,9 @@ def _rows(path: Path) -> Iterator[dict[str, str]]:
     for start in range(min(len(lines), _MAX_LINES_ABOVE)):
         for separator in _SEPARATORS:
             rows = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True)
-            header = list(map(plain_name, next(rows)))
+            header = list(map(normalised_name, next(rows)))
             if {"file", "scene"} <= set(header):
-                return (dict(zip(header, map(plain_name, row), strict=False)) for row in rows)
+                return (dict(zip(header, map(normalised_name, row), strict=False)) for row in rows)
     raise SonarError(f"{path} needs a header with the columns file and scene")
 
 
@@ -38,7 +38,7 @@ def read_scenes(path: Path, pictures: Sequence[Path]) -> list[str]:
                 scenes.setdefault(PureWindowsPath(row["file"]).name, set()).add(row["scene"])
     except csv.Error as error:
         raise SonarError(f"{path} is not a table: {error}") from None
-    found = [scenes.get(plain_name(picture.name), set()) for picture in pictures]
+    found = [scenes.get(normalised_name(picture.name), set()) for picture in pictures]
     for picture, names in zip(pictures, found, strict=True):
         if len(names) != 1:
             problem = "several scenes" if names else "no scene"

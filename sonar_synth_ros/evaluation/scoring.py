@@ -67,7 +67,7 @@ def stray_boxes(reported: Sequence[Outcome]) -> float:
     ) / len(reported)
 
 
-def right_names(reported: Sequence[Outcome]) -> tuple[int, int]:
+def correct_label_counts(reported: Sequence[Outcome]) -> tuple[int, int]:
     """Counts the named detections that lie on an object of their class, and all named ones."""
     are_right = [
         any(

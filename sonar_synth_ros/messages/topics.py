@@ -32,7 +32,7 @@ def _is_named_sonar(topic: str) -> bool:
     return bool(_SONAR_NAME.search(topic)) and not _DEPTH_NAME.search(topic)
 
 
-def companions(topic: str, topics: Topics) -> dict[str, str]:
+def info_topics(topic: str, topics: Topics) -> dict[str, str]:
     """Returns the `CameraInfo` and `SonarInfo` topics of an image topic, with their types."""
     if topics.get(topic) not in PICTURE_TYPES:
         return {}
@@ -69,7 +69,7 @@ def sonar_topics(topics: Topics) -> list[str]:
     return [name for name in names if topics[name] in SONAR_TYPES] or [
         name
         for name in names
-        if ("/polar/" in name and ARIS_INFO in companions(name, topics).values())
+        if ("/polar/" in name and ARIS_INFO in info_topics(name, topics).values())
         or (name.endswith("/image") and sibling(name, "ground_truth_mask") in topics)
     ]
 
@@ -82,7 +82,7 @@ def is_camera(topic: str, topics: Topics) -> bool:
     if _DEPTH_NAME.search(topic):
         return False
     named = re.search(r"camera|cam\d*(\b|_)|rgb|colou?r|stereo", topic, re.IGNORECASE)
-    return bool(named) or CAMERA_INFO in companions(topic, topics).values()
+    return bool(named) or CAMERA_INFO in info_topics(topic, topics).values()
 
 
 def is_latched(topic: str) -> bool:

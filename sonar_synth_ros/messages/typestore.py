@@ -17,7 +17,7 @@ _IDL_SECTION = re.compile(r"^={80}\nIDL: .*\n", re.MULTILINE)
 
 
 @cache
-def our_types() -> Typestore:
+def builtin_typestore() -> Typestore:
     """Returns a store of Jazzy's standard types and those in `definitions`."""
     store, types = get_typestore(Stores.ROS2_JAZZY), {}
     for name, text in DEFINITIONS.items():
@@ -37,9 +37,9 @@ def recorded_types(kind: str, definition: str) -> Typestore:
     if not re.fullmatch(r"\w+/msg/\w+", kind, re.ASCII):
         raise SonarError(f"{kind!r} is not a message type's name")
     if not definition.strip():
-        if kind not in our_types().fielddefs:
+        if kind not in builtin_typestore().fielddefs:
             raise SonarError(f"the bag has no definition of {kind}")
-        return our_types()
+        return builtin_typestore()
     store, types = get_typestore(Stores.EMPTY), {}
     try:
         if re.search(r"^\s*module \w+ \{", definition, re.MULTILINE):
@@ -50,8 +50,10 @@ def recorded_types(kind: str, definition: str) -> Typestore:
         store.register(types)
         store.get_msgdef(kind)
     except Exception:
-        if kind in our_types().fielddefs:  # Some writers leave out the definitions of nested types.
-            return our_types()
+        if (
+            kind in builtin_typestore().fielddefs
+        ):  # Some writers leave out the definitions of nested types.
+            return builtin_typestore()
         raise SonarError(f"the bag's definition of {kind} is damaged") from None
     return store
 
@@ -60,7 +62,7 @@ def recorded_types(kind: str, definition: str) -> Typestore:
 def as_ros2(ros1_types: Typestore) -> Typestore:
     """Returns ROS 1 types with the `seq`-less header that rosbags' conversion to ROS 2 expects."""
     store, header = get_typestore(Stores.EMPTY), "std_msgs/msg/Header"
-    store.register(ros1_types.fielddefs | {header: our_types().fielddefs[header]})
+    store.register(ros1_types.fielddefs | {header: builtin_typestore().fielddefs[header]})
     return store
 
 
@@ -88,5 +90,5 @@ def serialize(kind: str, message: Any) -> bytes:
     A message with a `direction_count` field gives its beam directions as one flat array.
     """
     count = getattr(message, DIRECTION_COUNT, 0)
-    store = with_fixed_count(our_types(), kind, count) if count else our_types()
+    store = with_fixed_count(builtin_typestore(), kind, count) if count else builtin_typestore()
     return bytes(store.serialize_cdr(message, kind))

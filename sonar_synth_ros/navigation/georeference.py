@@ -30,7 +30,7 @@ _MIN_FOR_SCATTER = 8
 _BIAS_SHARE = 0.5
 
 
-class Progress(NamedTuple):
+class DeadReckoning(NamedTuple):
     """The state of dead reckoning at one moment, from which its drift is estimated."""
 
     run: float = 0.0
@@ -163,7 +163,7 @@ class Georeference:
         longitude: float,
         sigma: float,
         position: np.ndarray,
-        progress: Progress,
+        progress: DeadReckoning,
     ) -> None:
         """Adds a fix, in degrees, with a standard deviation of `sigma` metres along each axis.
 
@@ -205,7 +205,9 @@ class Georeference:
         """Returns a vector of the world frame as east + i north, allowing for `turn`."""
         return to_east_north(self.frame, vector) * cmath.rect(1, self.turn)
 
-    def locate(self, position: np.ndarray, progress: Progress, variance: float) -> Location | None:
+    def locate(
+        self, position: np.ndarray, progress: DeadReckoning, variance: float
+    ) -> Location | None:
         """Returns the location of a point of the world frame, or None if there are no fixes.
 
         The point was seen at `progress`, with `variance` in square metres along one axis. A fix

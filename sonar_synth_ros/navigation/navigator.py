@@ -10,11 +10,11 @@ from ..settings.options import TrackOptions
 from ..sonar import Axes, Frame, Ping
 from .earth import has_z_down
 from .fixes import Fix, FixQueue
-from .georeference import Georeference, Progress
+from .georeference import DeadReckoning, Georeference
 from .place import Place
 from .pose import Pose
 from .routes import USUAL_VEHICLE_FRAME, PoseSources, Route
-from .transforms import FrameTree, Numbers, frame_name
+from .transforms import FrameTree, PoseValues, frame_name
 
 # The sonar is clearly upright or upside down if the vertical part of its up vector exceeds this.
 _MIN_UPRIGHT = 0.2
@@ -49,7 +49,7 @@ class Navigator:
         """The reason that the last ping had no place, if poses exist or were asked for."""
 
     def add_transform(
-        self, parent: str, child: str, stamp: int, pose: Numbers, *, is_static: bool
+        self, parent: str, child: str, stamp: int, pose: PoseValues, *, is_static: bool
     ) -> None:
         """Adds one transform of TF, which is the pose of `child` in `parent`."""
         with self._lock:
@@ -57,7 +57,7 @@ class Navigator:
             self._match_fixes()
 
     def add_odometry(
-        self, world: str, vehicle: str, stamp: int, pose: Numbers, variance: float
+        self, world: str, vehicle: str, stamp: int, pose: PoseValues, variance: float
     ) -> None:
         """Adds the vehicle's pose, with its variance along a horizontal axis in square metres."""
         with self._lock:
@@ -100,9 +100,11 @@ class Navigator:
         self._earth, self._restarts = Georeference(route.world), restarts
         return self._earth
 
-    def _progress(self, route: Route, stamp: int) -> Progress:
+    def _progress(self, route: Route, stamp: int) -> DeadReckoning:
         variance = self._variance if 0 < self._variance < _UNKNOWN_VARIANCE else 0.0
-        return Progress(max((each.run_at(stamp) for each in route.motions), default=0), variance)
+        return DeadReckoning(
+            max((each.run_at(stamp) for each in route.motions), default=0), variance
+        )
 
     def _match(self, fix: Fix, route: Route) -> None:
         """Adds a fix to the georeference, with the antenna's position at the fix's stamp."""
@@ -111,7 +113,7 @@ class Navigator:
             return
         antennas = fix.frame, *self.sources.vehicle_frames(self._sonar_frame)[:1]
         offsets = (self.sources.tf.lookup(route.carrier, name, fix.stamp) for name in antennas)
-        position = carrier(next(filter(None, offsets), Pose()).shift)
+        position = carrier(next(filter(None, offsets), Pose()).translation)
         speed = max((motion.speed for motion in route.motions), default=0)
         sigma, earth = math.hypot(fix.sigma, speed * fix.timing_sigma), self._georeference(route)
         earth.add(fix.latitude, fix.longitude, sigma, position, self._progress(route, fix.stamp))
@@ -167,7 +169,7 @@ class Navigator:
         carrier = route.tree.lookup(route.world, route.carrier, stamp) if route else Pose()
         reference = route.world if route else reference
         if carrier and mounting and (reference != sonar or sources.mounting):
-            up = (carrier @ mounting @ Pose.of_head(axes)).rotation[2, 2]
+            up = (carrier @ mounting @ Pose.from_axes(axes)).rotation[2, 2]
             if abs(up) > _MIN_UPRIGHT:
                 self._is_upside_down = bool(up < 0) != has_z_down(reference)
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from .georeference import Georeference, Progress
+from .georeference import DeadReckoning, Georeference
 from .pose import Pose
 
 
@@ -14,5 +14,5 @@ class Place:
     pose: Pose
     earth: Georeference | None = None
     """The world frame's georeference. Each restart of that frame gives a new object."""
-    progress: Progress = field(default_factory=Progress)
+    progress: DeadReckoning = field(default_factory=DeadReckoning)
     """The state of dead reckoning at the ping."""

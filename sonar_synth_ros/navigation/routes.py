@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from ..settings.lists import numbers_in
+from ..settings.lists import parse_numbers
 from ..settings.options import TrackOptions
 from ..sonar import Axes
 from .pose import Pose
@@ -40,8 +40,8 @@ class PoseSources:
 
     def __init__(self, options: TrackOptions) -> None:
         self._options = options
-        given = numbers_in(options.mounting)
-        self.mounting = Pose.of_angles(given[:3], given[3:]) if given else None
+        given = parse_numbers(options.mounting)
+        self.mounting = Pose.from_angles(given[:3], given[3:]) if given else None
         """The pose of the sonar's head on the vehicle, if the options give it."""
         self.tf = FrameTree()
         self.odometry: Route | None = None
@@ -101,7 +101,7 @@ class PoseSources:
         `axes` are those with which the ping was decoded.
         """
         if self.mounting:
-            return self.mounting @ Pose.of_head(axes).inverse()
+            return self.mounting @ Pose.from_axes(axes).inverse()
         return self.tf.lookup(carrier, frame, stamp)
 
     def why_no_route(self, frame: str) -> str | None:

@@ -27,12 +27,12 @@ _MIN_JUMP, _TOP_SPEED = 10.0, 15.0
 _STRIDE = 1.0
 _STAMP = itemgetter(0)
 
-Numbers = tuple[float, ...]
+PoseValues = tuple[float, ...]
 """A pose as x, y and z in metres, and then a quaternion x, y, z, w."""
 
 
-def _pose(numbers: Numbers) -> Pose:
-    return Pose.of_quaternion(numbers[:3], numbers[3:])
+def _pose(numbers: PoseValues) -> Pose:
+    return Pose.from_quaternion(numbers[:3], numbers[3:])
 
 
 def frame_name(frame_id: str) -> str:
@@ -45,12 +45,12 @@ class Motion:
 
     def __init__(self, parent: str, *, is_static: bool = False) -> None:
         self.parent, self.is_static = parent, is_static
-        self._samples: deque[tuple[int, Numbers]] = deque(maxlen=_SAMPLES)
+        self._samples: deque[tuple[int, PoseValues]] = deque(maxlen=_SAMPLES)
         self.restarts = 0
         """The number of times that the frame has jumped, or its time has started again."""
         self.run = 0.0
         """The horizontal distance that the frame has moved, in metres."""
-        self._stride_start: Numbers | None = None
+        self._stride_start: PoseValues | None = None
         self.speed = 0.0
         """The frame's latest horizontal speed, in metres a second."""
 
@@ -59,7 +59,7 @@ class Motion:
         """The stamp of the latest pose."""
         return self._samples[-1][0]
 
-    def _jumps_to(self, stamp: int, numbers: Numbers) -> bool:
+    def _jumps_to(self, stamp: int, numbers: PoseValues) -> bool:
         """Updates `speed`, and returns whether this pose is a restart rather than motion.
 
         It is one if no vehicle could get there in time, or if it leaps back to the origin.
@@ -71,7 +71,7 @@ class Motion:
         is_reset = is_leap and math.hypot(*numbers[:2]) < _AT_ZERO
         return is_reset or step > _MIN_JUMP + _TOP_SPEED * seconds
 
-    def add(self, stamp: int, numbers: Numbers) -> None:
+    def add(self, stamp: int, numbers: PoseValues) -> None:
         """Adds a pose. A slightly late one is put in order, and a jump drops all before it."""
         samples = self._samples
         if self.is_static:
@@ -96,7 +96,7 @@ class Motion:
     def run_at(self, stamp: int) -> float:
         """Returns the distance run by an earlier stamp, as if the frame had gone straight since."""
         pose = self.at(stamp)
-        return self.run - (math.dist(pose.shift[:2], self._samples[-1][1][:2]) if pose else 0)
+        return self.run - (math.dist(pose.translation[:2], self._samples[-1][1][:2]) if pose else 0)
 
     def at(self, stamp: int) -> Pose | None:
         """Returns the pose at a stamp, or None if no sample is near enough.
@@ -117,7 +117,7 @@ class Motion:
         start, first = samples[before]
         if stamp - end > _MAX_EXTRAPOLATION or end - start > _MAX_GAP:
             return _pose(last) if abs(end - stamp) <= _TIME_TOLERANCE else None
-        return _pose(first).toward(_pose(last), (stamp - start) / (end - start))
+        return _pose(first).interpolate(_pose(last), (stamp - start) / (end - start))
 
 
 class FrameTree:
@@ -127,7 +127,7 @@ class FrameTree:
         self._motions: dict[str, Motion] = {}
 
     def add(
-        self, parent: str, child: str, stamp: int, numbers: Numbers, *, is_static: bool = False
+        self, parent: str, child: str, stamp: int, numbers: PoseValues, *, is_static: bool = False
     ) -> None:
         """Adds the pose of `child` in `parent`. A new parent replaces the child's history."""
         motion = self._motions.get(child)

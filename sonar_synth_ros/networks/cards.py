@@ -9,7 +9,7 @@ from typing import Any
 
 from ..errors import SonarError
 from ..system.reading import read_json
-from ..system.writing import write_whole
+from ..system.writing import write_atomic
 
 FORMAT = 2
 """The format of detectors and styles. Raise it whenever a card or a weight's name changes."""
@@ -55,4 +55,4 @@ def write_card(path: Path, model: Any, expected_input: dict[str, str]) -> None:
     """
     described = {name: value for name, value in asdict(model).items() if name != "folder"}
     card = {"format": FORMAT, "input": expected_input, **described}
-    write_whole(path, (json.dumps(card, indent=2) + "\n").encode())
+    write_atomic(path, (json.dumps(card, indent=2) + "\n").encode())

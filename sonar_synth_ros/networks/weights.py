@@ -13,7 +13,7 @@ from torch import nn
 from torch.nn.utils import fuse_conv_bn_eval
 
 from ..errors import SonarError
-from ..system.writing import write_whole
+from ..system.writing import write_atomic
 from .cards import WEIGHTS
 
 State = dict[str, torch.Tensor]
@@ -40,7 +40,7 @@ def save_weights(network: nn.Module, folder: Path, *, half: bool = False) -> Non
     state = {name: value.cpu().contiguous() for name, value in network.state_dict().items()}
     if half:  # Normalisation's statistics need the full range.
         state = {name: value.half() if value.ndim > 1 else value for name, value in state.items()}
-    write_whole(folder / WEIGHTS, save(state))
+    write_atomic(folder / WEIGHTS, save(state))
 
 
 def fold_norms(network: Network) -> Network:
@@ -68,4 +68,4 @@ def export_graph(network: nn.Module, example: torch.Tensor, path: Path, **option
     # The exporter notes each node's stack trace, with the paths of the machine that trained it.
     for part in (graph, *graph.node, *graph.value_info, *graph.input):
         del part.metadata_props[:]
-    write_whole(path, proto.SerializeToString())
+    write_atomic(path, proto.SerializeToString())

@@ -7,12 +7,14 @@ clear line.
 import importlib
 from functools import partial
 
-from ..errors import guarded
+from ..errors import run_main
 
 
 def _run(module: str) -> int:
     """Runs the node in this module of the package, and returns the process's exit status."""
-    return guarded(f"{module}_node", lambda: importlib.import_module(f".{module}", __name__).main())
+    return run_main(
+        f"{module}_node", lambda: importlib.import_module(f".{module}", __name__).main()
+    )
 
 
 # These are the entry points of the programs that setup.py installs.

@@ -10,7 +10,7 @@ import numpy as np
 from sensor_msgs.msg import Image
 from vision_msgs.msg import Detection2DArray
 
-from ..errors import SonarError, guarded
+from ..errors import SonarError, run_main
 from ..messages.decode.detections import read_detections
 from ..outputs.overlay import write_animation
 from ..outputs.records import describe
@@ -75,4 +75,4 @@ def _run() -> None:
 
 
 if __name__ == "__main__":
-    sys.exit(guarded("demo", _run))
+    sys.exit(run_main("demo", _run))

@@ -153,7 +153,7 @@ class DetectorNode(ManagedNode):
                 self.outputs.publish_labels(self.pipeline.detector)
         self.options = options
         if self._activation and _GEOMETRY.intersection(names):
-            self._activation.source.decoder.adopt(options)
+            self._activation.source.decoder.set_options(options)
 
     def _publish_diagnostics(self) -> None:
         if self._activation:

@@ -19,7 +19,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from std_msgs.msg import Header
 
-from ..errors import SonarError, guarded
+from ..errors import SonarError, run_main
 from ..messages.decode.decoder import stamp_of
 from ..messages.definitions import DETECTIONS, IMAGE
 from .loopback import loopback_settings
@@ -172,4 +172,4 @@ def _run() -> None:
 
 
 if __name__ == "__main__":
-    sys.exit(guarded("probe", _run))
+    sys.exit(run_main("probe", _run))

@@ -13,7 +13,7 @@ from ..messages.encode.detections import result_message
 from ..messages.encode.fields import frame_header, header_message
 from ..messages.encode.markers import contact_markers, track_markers
 from ..messages.encode.tracks import cloud_message, labels_message, tracks_message
-from ..messages.typestore import our_types, serialize
+from ..messages.typestore import builtin_typestore, serialize
 from ..outputs.overlay import draw_overlay
 from ..outputs.records import geojson
 from ..sonar import Result
@@ -43,7 +43,7 @@ class Publishers:
             topic: make_publisher(node, topic, kind, latch=kind == LABELS)
             for topic, kind in _KINDS.items()
         }
-        our_types().get_msgdef(DETECTIONS)  # This compiles the type before the first ping.
+        builtin_typestore().get_msgdef(DETECTIONS)  # This compiles the type before the first ping.
 
     def _send(self, topic: str, message: Any) -> None:
         self._publishers[topic].publish(serialize(_KINDS[topic], message))

@@ -63,6 +63,8 @@ class SonarNode(Node):
         values = {name: values[name] for name in names & self._parameter_overrides.keys()}
         # A shared parameter file holds other nodes' names too, so only near misses are reported.
         for name in self._parameter_overrides.keys() - names:
+            if name.startswith("min_scores.") and "min_scores" in names:
+                raise SonarError("min_scores is one text, such as person=0.3,object=0.7")
             if meant := nearest(name, sorted(names), _MIN_LIKENESS):
                 self.get_logger().warning(f"there is no parameter {name}: did you mean {meant}?")
 

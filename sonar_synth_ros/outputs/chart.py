@@ -50,7 +50,7 @@ class Chart:
             self._path.clear()
         self._place, self._count = place, self._count + 1
         if (self._count - 1) % self._stride == 0:
-            self._path.append(place.pose.shift)
+            self._path.append(place.pose.translation)
         if len(self._path) > _MAX_PATH_POINTS:
             self._path, self._stride = self._path[::2], 2 * self._stride
 
@@ -61,7 +61,7 @@ class Chart:
         """
         if place := self._place:
             georeference = place.earth or Georeference(place.world)
-            line = list(map(georeference.east_north, [*self._path, place.pose.shift]))
+            line = list(map(georeference.east_north, [*self._path, place.pose.translation]))
             points = {
                 index: georeference.east_north(track.position)
                 for index, (track, _) in enumerate(contacts)

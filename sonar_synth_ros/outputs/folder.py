@@ -21,9 +21,9 @@ from .report import report_output
 from .tables import csv_output, jsonl_output, tracks_output
 from .video import video_output
 
-OWN_JSONL = "detections.jsonl"
+DETECTIONS_JSONL = "detections.jsonl"
 OUTPUT_NAMES = (
-    *("report.html", OWN_JSONL, "detections.csv", "tracks.csv", "tracks.geojson"),
+    *("report.html", DETECTIONS_JSONL, "detections.csv", "tracks.csv", "tracks.geojson"),
     *("overlays", "masks", "video.mp4", "bag"),
 )
 """The files and folders that `all_outputs` may write."""
@@ -76,7 +76,7 @@ def all_outputs(
     new_folder(folder)
     outputs = (
         report_output(folder / "report.html", recording, settings, tracker),
-        jsonl_output(folder / OWN_JSONL),
+        jsonl_output(folder / DETECTIONS_JSONL),
         csv_output(folder / "detections.csv"),
         tracks_output(folder / "tracks.csv", folder / "tracks.geojson", tracker),
         _pictures_output(folder),

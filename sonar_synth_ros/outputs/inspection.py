@@ -89,7 +89,7 @@ def _describe_geometry(ping: Ping) -> str:
 
 
 def _describe_fixes(place: Place | None) -> str:
-    here = place and place.earth and place.earth.locate(place.pose.shift, place.progress, 0)
+    here = place and place.earth and place.earth.locate(place.pose.translation, place.progress, 0)
     if not (place and place.earth and here):
         return "none in use"
     return (

@@ -13,7 +13,7 @@ from ..errors import SonarError
 from ..messages.definitions import IMAGE, PROJECTED
 from ..messages.encode.fields import frame_header
 from ..messages.encode.pings import image_message, projected_message
-from ..messages.topics import companions
+from ..messages.topics import info_topics
 from ..messages.typestore import serialize
 from ..settings.options import GeometryOptions
 from ..sonar import Frame, Ping, PolarGeometry, to_polar
@@ -103,7 +103,7 @@ class Playlist:
                     self._recorded[name] = kind
                 elif name not in (self.ping_topic, "/clock"):
                     self.skipped.append(f"{name} ({kind})")
-            if companions(self.ping_topic, self._bag.topics).keys() - self._recorded.keys():
+            if info_topics(self.ping_topic, self._bag.topics).keys() - self._recorded.keys():
                 self._recorded.pop(self.ping_topic, None)  # Its geometry would be lost.
         self.topics = dict(self._recorded)
         if not self._bag or self.ping_topic not in self._recorded:

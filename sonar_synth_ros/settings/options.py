@@ -10,7 +10,7 @@ from typing import Annotated, Any, ClassVar, Literal, get_args
 from ..errors import SonarError
 from ..system.names import unknown_name
 from .base import Settings, option
-from .lists import numbers_in, scores_in
+from .lists import parse_numbers, parse_scores
 from .parsing import Limits, Natural, Share
 from .presets import preset_values
 
@@ -28,7 +28,7 @@ def _numbers(count: int) -> Callable[[str, str], str]:
     """Returns a check that a text holds this many numbers."""
 
     def check(name: str, text: str) -> str:
-        if len(numbers_in(text)) != count:
+        if len(parse_numbers(text)) != count:
             raise SonarError(f"{name} is {count} numbers with commas, not {text!r}")
         return text
 
@@ -129,7 +129,7 @@ class DetectOptions(GeometryOptions):
 
     def check(self) -> None:
         super().check()
-        scores_in(self.min_scores)
+        parse_scores(self.min_scores)
 
 
 @dataclass(frozen=True)
@@ -223,7 +223,7 @@ class SimulatorNodeOptions(Settings):
     storage: Literal["mcap", "sqlite3"] = option("mcap", "the bag's format")
 
     def check(self) -> None:
-        if self.origin and abs(numbers_in(self.origin)[0]) > 89:
+        if self.origin and abs(parse_numbers(self.origin)[0]) > 89:
             raise SonarError(f"origin's latitude lies between -89 and 89, not {self.origin}")
 
 

@@ -15,7 +15,7 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from ..errors import SonarError
-from ..system.names import plain_name
+from ..system.names import normalised_name
 
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 # Errors abbreviate values, since YAML aliases can make a short file hold billions of them.
@@ -78,10 +78,10 @@ def _scalar(name: str, kind: Any, value: Any) -> Any:
     if kind is str:
         return text
     if kind is bool:
-        wanted, result = "true or false", _BOOLEANS.get(plain_name(text))
+        wanted, result = "true or false", _BOOLEANS.get(normalised_name(text))
     elif get_origin(kind) is Literal:
         wanted = f"one of {', '.join(get_args(kind))}"
-        result = plain_name(text) if plain_name(text) in get_args(kind) else None
+        result = normalised_name(text) if normalised_name(text) in get_args(kind) else None
     else:
         wanted, result = "a whole number" if kind is int else "a number", None
         with suppress(ValueError, OverflowError):

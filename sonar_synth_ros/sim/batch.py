@@ -12,7 +12,7 @@ from typing import Any
 import cv2
 from threadpoolctl import threadpool_limits
 
-from ..system.parallel import in_order, keep_freed_memory
+from ..system.parallel import keep_freed_memory, ordered_map
 from .simulator import SimulatedPing, Simulator
 
 Finish = Callable[[int, SimulatedPing], Any]
@@ -30,7 +30,7 @@ class Stream(IntEnum):
     DATA_SET = 3
 
 
-def work_alone(*_: object) -> None:
+def use_one_thread(*_: object) -> None:
     """Sets up a process that has one core to itself. Each step makes simulation much faster."""
     cv2.setNumThreads(0)
     threadpool_limits(1, "blas")
@@ -47,7 +47,7 @@ def _end_with_parent() -> None:
 def _start_worker(*job: Any) -> None:
     global _job
     _job = job
-    work_alone()
+    use_one_thread()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
@@ -80,5 +80,5 @@ def simulated_pings(
         return
     context = multiprocessing.get_context("spawn")
     pool = ProcessPoolExecutor(workers, context, _start_worker, (simulator, seed, finish))
-    for results in in_order(pool, _render, chunks, 3 * workers):
+    for results in ordered_map(pool, _render, chunks, 3 * workers):
         yield from results

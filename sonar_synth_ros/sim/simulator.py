@@ -150,7 +150,7 @@ class Simulator:
         scene.populate(rng, sensor, self.config, self.targets, None if empty else first)
         return sensor, scene
 
-    def objects_alone(self, seed: int | Sequence[int]) -> tuple[Sensor, Echoes]:
+    def echoes_without_floor(self, seed: int | Sequence[int]) -> tuple[Sensor, Echoes]:
         """Returns a random sensor, and the clean echoes of a scene whose floor gives no echo."""
         sensor, scene = self.scene(np.random.default_rng(seed))
         silent_floor = replace(scene.floor, reflectivity=0)
@@ -164,7 +164,7 @@ class Simulator:
         rng = np.random.default_rng(seed)
         sensor, scene = self.scene(rng)
         while self.config.sensor == "depth_camera":
-            shot = Camera.random(rng, sensor, scene).photograph(scene)
+            shot = Camera.random(rng, sensor, scene).render(scene)
             base = base_ping(shot.depth, rng)
             yield SimulatedPing(base, shot.annotations, sensor, shot.foreground, shot)
         echoes = render_echoes(scene, sensor)

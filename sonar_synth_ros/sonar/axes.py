@@ -17,7 +17,7 @@ class Axes:
     starboard: Vector = (0.0, -1.0, 0.0)
 
     @staticmethod
-    def of_beams(directions: np.ndarray) -> Axes:
+    def from_beams(directions: np.ndarray) -> Axes:
         """Returns the axes of a fan, given its beams' directions as an array of (beams, 3).
 
         The beams fan out along the axis on which they spread most. If that is Y, starboard is -Y.

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..errors import SonarError
-from ..settings.lists import numbers_in
+from ..settings.lists import parse_numbers
 from ..settings.options import GeometryOptions
 from .axes import OPTICAL, X_FORWARD
 from .colour import to_grey
@@ -154,7 +154,7 @@ def _stated_fan(shape: tuple[int, int], near: str | None, options: GeometryOptio
 
     Unless `near` is given, the fan opens toward the middle of the picture.
     """
-    x, y = numbers_in(options.apex)
+    x, y = parse_numbers(options.apex)
     radius, window = options.radius or 0, options.window
     across, down = x / shape[1] - 0.5, y / shape[0] - 0.5
     sideways = "right" if across > 0 else "left"

@@ -33,7 +33,7 @@ class Residual(nn.Sequential):
         return input + super().forward(input)
 
 
-def for_one_picture(network: nn.Module) -> nn.Module:
+def instance_to_batch_norm(network: nn.Module) -> nn.Module:
     """Replaces instance normalisation with batch normalisation in place, and returns the network.
 
     The two are equal on a batch of one image, and the latter is faster with channels last.
@@ -44,5 +44,5 @@ def for_one_picture(network: nn.Module) -> nn.Module:
             norm.load_state_dict(child.state_dict())
             setattr(network, name, norm)
         else:
-            for_one_picture(child)
+            instance_to_batch_norm(child)
     return network

@@ -12,7 +12,7 @@ Runtime = Callable[[np.ndarray, Blend], np.ndarray]
 """Styles an 8-bit image, whose sides are divisible by 4, with a blend. Returns an 8-bit image."""
 
 
-def through(parts: Mapping[str, Callable[[Any], Any]], images: Any, blend: Blend) -> Any:
+def run_parts(parts: Mapping[str, Callable[[Any], Any]], images: Any, blend: Blend) -> Any:
     """Passes images, as arrays or as tensors, through the parts of a style model.
 
     `parts` has the keys of `StyleModel.graphs`. Styles are blended in the decoder's input.
@@ -34,7 +34,7 @@ def onnx_runtime(model: StyleModel) -> Runtime:
     parts = {name: part(onnx_session(path)) for name, path in model.graphs.items()}
 
     def run(image: np.ndarray, blend: Blend) -> np.ndarray:
-        styled = through(parts, image[None, None] / np.float32(255), blend)
+        styled = run_parts(parts, image[None, None] / np.float32(255), blend)
         return (styled[0, 0].clip(0, 1) * 255 + 0.5).astype(np.uint8)
 
     return run
@@ -45,16 +45,16 @@ def cuda_runtime(model: StyleModel) -> Runtime:
     import torch
 
     from ..networks.cuda_graphs import Graphed
-    from .layers import for_one_picture
+    from .layers import instance_to_batch_norm
     from .weights import load_network
 
-    network = for_one_picture(load_network(model))
+    network = instance_to_batch_norm(load_network(model))
     network.to("cuda", torch.half, memory_format=torch.channels_last)  # type: ignore[call-overload]
     parts = {name: network.get_submodule(name) for name in model.graphs}
 
     @Graphed
     def forward(image: torch.Tensor, blend: Blend) -> torch.Tensor:
-        styled = through(parts, image[None, None].half() / 255, blend)
+        styled = run_parts(parts, image[None, None].half() / 255, blend)
         return (styled[0, 0].clamp(0, 1) * 255).round().byte()
 
     @torch.no_grad()

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Collection
 
 
-def plain_name(name: str) -> str:
+def normalised_name(name: str) -> str:
     """Returns a name in the form in which names are compared.
 
     That form ignores case, extra spaces, invisible characters and the encoding of accents.
@@ -16,8 +16,8 @@ def plain_name(name: str) -> str:
 
 def nearest(name: object, known: Collection[str], likeness: float = 0.6) -> str | None:
     """Returns the known name most like `name`, or None if none reaches `likeness` (0 to 1)."""
-    by_plain = {plain_name(each): each for each in known}
-    found = difflib.get_close_matches(plain_name(str(name)), by_plain, 1, likeness)
+    by_plain = {normalised_name(each): each for each in known}
+    found = difflib.get_close_matches(normalised_name(str(name)), by_plain, 1, likeness)
     return by_plain[found[0]] if found else None
 
 

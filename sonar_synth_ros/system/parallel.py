@@ -35,7 +35,7 @@ def keep_freed_memory() -> None:
         mallopt(_M_TRIM_THRESHOLD, 2**28)
 
 
-def in_order(
+def ordered_map(
     pool: Executor, function: Callable[[Item], Output], items: Iterable[Item], ahead: int
 ) -> Iterator[Output]:
     """Yields `function(item)` for each item in order, and then shuts the pool down.

@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from .names import plain_name
+from .names import normalised_name
 
 
 def _natural(path: Path) -> list[str | int]:
@@ -27,13 +27,13 @@ def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
 
 
 def find_entry(folder: Path, name: str) -> Path:
-    """Returns `folder / name`, or the entry whose name differs from it only as `plain_name` allows.
+    """Returns `folder / name`, or the entry that has the same `normalised_name`.
 
     This finds a file that is named in another case, or with another encoding of accents.
     """
     for part in Path(name).parts:
         if not (folder / part).exists() and folder.is_dir() and os.access(folder, os.R_OK):
-            part = _spellings(folder, folder.stat().st_mtime_ns).get(plain_name(part), part)
+            part = _spellings(folder, folder.stat().st_mtime_ns).get(normalised_name(part), part)
         folder /= part
     return folder
 
@@ -41,7 +41,7 @@ def find_entry(folder: Path, name: str) -> Path:
 @lru_cache(maxsize=16)
 def _spellings(folder: Path, _changed: int) -> dict[str, str]:
     """Returns a folder's entries by plain name. `_changed`, its mtime, expires the cache."""
-    return {plain_name(name): name for name in os.listdir(folder)}
+    return {normalised_name(name): name for name in os.listdir(folder)}
 
 
 def unique_stems(paths: Sequence[Path]) -> dict[Path, str]:

@@ -63,7 +63,7 @@ def staged(path: Path, suffix: str = "", *, overwrite: bool = False) -> Iterator
         unfinished.replace(path)
 
 
-def write_whole(path: Path, data: bytes) -> None:
+def write_atomic(path: Path, data: bytes) -> None:
     """Replaces a file atomically.
 
     If the write fails, as on a full disk, it raises `SonarError`. The old file is then unchanged,
@@ -88,4 +88,4 @@ def write_yaml(path: Path, values: Any) -> None:
     writer.representer.sort_base_mapping_type_on_output = False
     writer.default_flow_style = False
     writer.dump(values, text := io.BytesIO())
-    write_whole(path, text.getvalue())
+    write_atomic(path, text.getvalue())

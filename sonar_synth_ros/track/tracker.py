@@ -9,7 +9,7 @@ import numpy as np
 
 from ..navigation.georeference import Georeference
 from ..navigation.place import Place
-from ..settings.lists import scores_in
+from ..settings.lists import parse_scores
 from ..settings.options import TrackOptions
 from ..sonar import OBJECT, Detection, Frame, Result
 from ..sonar.annotation import box_area, grouped, shared_area
@@ -238,7 +238,9 @@ class Tracker:
 
         Each class has a cumulative-sum (CUSUM) test, in which a ping that scores 1 counts 1.
         """
-        by_class = {n.casefold(): score for n, score in scores_in(self.options.min_scores).items()}
+        by_class = {
+            n.casefold(): score for n, score in parse_scores(self.options.min_scores).items()
+        }
         lowest = by_class.get(track.label.casefold(), self.options.min_score)
         neutral = _NEUTRAL_SCORE * lowest
         weight = min(step / _PERIOD, 1) / (1 - neutral)

@@ -13,7 +13,7 @@ from safetensors.torch import save
 
 from ..errors import SonarError
 from ..networks.weights import State
-from ..system.writing import write_whole
+from ..system.writing import write_atomic
 
 FORMAT = 2
 History = dict[str, list[float]]
@@ -33,7 +33,7 @@ def save_checkpoint(
         for index, state in optimiser.state_dict()["state"].items():
             tensors |= {f"{number}/{index}/{name}": value for name, value in state.items()}
     stored = {name: value.cpu().contiguous() for name, value in tensors.items()}
-    write_whole(path, save(stored, {"format": json.dumps(FORMAT)}))
+    write_atomic(path, save(stored, {"format": json.dumps(FORMAT)}))
 
 
 def load_checkpoint(

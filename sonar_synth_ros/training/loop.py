@@ -65,7 +65,7 @@ class Machine:
 class Task(ABC):
     """A network with its data, losses and optimisers, which `train` steps.
 
-    On CUDA, with a single process, `learn` is captured and replayed as a CUDA graph.
+    On CUDA, with a single process, `train_step` is captured and replayed as a CUDA graph.
     """
 
     optimisers: Sequence[Optimiser]
@@ -78,7 +78,7 @@ class Task(ABC):
         network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self._bfloat16 = has_bfloat16(device)
 
-    def fast_maths(self) -> torch.autocast:
+    def autocast(self) -> torch.autocast:
         """Returns a context for mixed precision, which uses bfloat16 where the hardware has it."""
         return torch.autocast(self.device, torch.bfloat16, self._bfloat16, cache_enabled=False)
 
@@ -90,7 +90,7 @@ class Task(ABC):
         """
 
     @abstractmethod
-    def learn(self, *batch: Any) -> dict[str, Tensor]:
+    def train_step(self, *batch: Any) -> dict[str, Tensor]:
         """Takes one optimisation step on a batch, and returns its losses by name."""
 
     def samples(self) -> dict[str, Tensor]:
@@ -169,13 +169,13 @@ def train(task: Task, recipe: Recipe, folder: Path, save_seconds: float) -> None
     statistics = [each for each in task.network.buffers() if each.is_floating_point()]
 
     def step_once(*batch: Any) -> tuple[list[str], Tensor]:
-        losses = task.learn(*batch)
+        losses = task.train_step(*batch)
         values = torch.stack([value.detach() for value in losses.values()])
         distributed.all_reduce_mean([values, *statistics])
         return list(losses), values
 
     can_use_graph = task.device == "cuda" and distributed.world_size() == 1
-    learn = Graphed(step_once) if can_use_graph else step_once
+    train_step = Graphed(step_once) if can_use_graph else step_once
     last_saved = time.monotonic()
     progress = trange(
         first, steps, initial=first, total=steps, unit="step", mininterval=1, disable=not is_main
@@ -184,7 +184,7 @@ def train(task: Task, recipe: Recipe, folder: Path, save_seconds: float) -> None
         torch.manual_seed(recipe.seed * 2**32 + step)
         for optimiser in task.optimisers:
             optimiser.scale_rate(recipe.rate_factor(step))
-        names, values = learn(*batch)
+        names, values = train_step(*batch)
         _record(history, step, names, values.tolist())
         if step % 20 == 0:
             recent = np.nansum([values[-100:] for values in history.values()], axis=0).mean()

@@ -107,7 +107,7 @@ class Optimiser:
         """Sets the learning rate to `factor` times its peak."""
         self._rate.fill_(self._full_rate * factor)
 
-    def descend(self, loss: Tensor, clip: float | None = None) -> None:
+    def minimise(self, loss: Tensor, clip: float | None = None) -> None:
         """Backpropagates `loss` to this optimiser's parameters alone, and takes one step.
 
         The gradients are averaged over all processes. `clip` is the largest norm allowed them.

@@ -13,7 +13,7 @@ _log = logging.getLogger(__name__)
 Kept = TypeVar("Kept")
 
 
-def spread_pings(
+def sample_pings(
     sources: Sequence[str],
     options: GeometryOptions,
     topic: str | None,

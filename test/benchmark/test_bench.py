@@ -45,4 +45,4 @@ def test_a_slow_row_and_a_steep_one_are_named():
     table.add(Row("steep", "Python", Size(10, 40), 16, {}))
     table.add(Row("long", "command", None, 1, {}, runs={10: (1, 100), 100: (20, 100)}))
     assert list(table.slower()) == ["even, Python, 10x40: 0.50x peer"]
-    assert [line.partition(",")[0] for line in table.steeper()] == ["long", "steep"]
+    assert [line.partition(",")[0] for line in table.superlinear()] == ["long", "steep"]

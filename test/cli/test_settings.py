@@ -21,7 +21,7 @@ from sonar_synth_ros.cli.parser import build_parser
 from sonar_synth_ros.settings.options import GeometryOptions
 from sonar_synth_ros.sonar.pictures import write_png
 from sonar_synth_ros.training.detector.recipe import DetectorRecipe
-from sonar_synth_ros.training.detector.trainer import DetectorTask, first_network
+from sonar_synth_ros.training.detector.trainer import DetectorTask, initial_network
 from sonar_synth_ros.training.loop import Machine
 
 PROGRAM = Path(sys.executable).with_name("sonar-synth")
@@ -55,7 +55,7 @@ def test_an_adapt_recipe_changes_only_what_it_names(ping):
 @pytest.mark.parametrize(("given", "decay"), [({}, 0), ({"weight_decay": 0.001}, 0.001)])
 def test_adam_takes_no_weight_decay_from_muon(given, decay):
     recipe = DetectorRecipe(optimiser="adam", preset="paper", **given)
-    task = DetectorTask(recipe, Machine("cpu", 0, 60), first_network(recipe, ["object"]), None)
+    task = DetectorTask(recipe, Machine("cpu", 0, 60), initial_network(recipe, ["object"]), None)
     assert [part.defaults["weight_decay"] for part in task.optimisers[0].parts] == [decay]
 
 

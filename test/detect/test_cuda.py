@@ -6,7 +6,7 @@ import torch
 from support import tyre_ping
 
 from sonar_synth_ros.detect import Detector, Model
-from sonar_synth_ros.detect.cuda import half_precision, painter, unpacked
+from sonar_synth_ros.detect.cuda import canvas_drawer, half_precision, unpacked
 from sonar_synth_ros.detect.pipeline import find_objects
 from sonar_synth_ros.detect.runtime import onnx_runtime
 from sonar_synth_ros.detect.weights import load_for_inference
@@ -36,7 +36,7 @@ def test_the_device_draws_the_canvas_that_the_host_draws():
     tile = Ping(np.tile(polar.image, (3, 3))[:700, :250], PlainGeometry((700, 250), "left"))
     for ping in (polar, Ping(*draw_fan(polar.image, polar.geometry)), tile):
         canvas = Canvas(ping.geometry, (320, 512))
-        drawn = painter(canvas, "cpu")(torch.from_numpy(ping.scaled)).numpy()
+        drawn = canvas_drawer(canvas, "cpu")(torch.from_numpy(ping.scaled)).numpy()
         gaps = np.abs(drawn.astype(int) - canvas.draw(ping.scaled))
         assert gaps.mean() < 0.5 and gaps.max() <= 5
 
@@ -47,7 +47,7 @@ def test_half_precision_finds_what_the_cpu_finds():
 
     def in_half(ping):
         def draw(canvas, image):
-            return painter(canvas, "cpu")(torch.from_numpy(image))
+            return canvas_drawer(canvas, "cpu")(torch.from_numpy(image))
 
         return list(find_objects(ping, model, lambda drawn: unpacked(forward(drawn)), 0.2, draw))
 

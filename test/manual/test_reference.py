@@ -94,7 +94,8 @@ def test_the_python_api_is_what_the_page_lists():
         for name in names_in(row[0])
     }
     assert listed == set(sonar_synth_ros.__all__)
-    assert all(getattr(sonar_synth_ros, name).__doc__ for name in listed)
+    for name in listed:  # A dataclass with no docstring gets its signature as one.
+        assert not getattr(sonar_synth_ros, name).__doc__.startswith(f"{name}(")
 
 
 def flags_of(parser):

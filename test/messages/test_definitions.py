@@ -19,7 +19,7 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from support import ROOT
 
 from sonar_synth_ros.messages.definitions import DEFINITIONS
-from sonar_synth_ros.messages.typestore import our_types
+from sonar_synth_ros.messages.typestore import builtin_typestore
 
 STORED = json.loads((ROOT / "test/stored/driver_messages.json").read_text())
 SAMPLES = {
@@ -60,11 +60,11 @@ def assert_reads(store, name):
 
 @pytest.mark.parametrize("name", SAMPLES)
 def test_a_drivers_bytes_give_every_field_its_value(name):
-    assert_reads(ROS1 if name.endswith("ros1") else our_types(), name)
+    assert_reads(ROS1 if name.endswith("ros1") else builtin_typestore(), name)
 
 
 def test_the_constants_are_the_drivers():
-    declared = {kind: our_types().fielddefs[kind][0] for kind in DEFINITIONS}
+    declared = {kind: builtin_typestore().fielddefs[kind][0] for kind in DEFINITIONS}
     found = {kind: {name: value for name, _, value in each} for kind, each in declared.items()}
     assert found == {kind: STORED["constants"].get(kind, {}) for kind in DEFINITIONS}
 

@@ -55,7 +55,7 @@ def dive(fixes, seconds=325, turn=0.0, restart=math.inf, stretch=1.0):
         for topic, kind, fields in (odometry(now, shown), *fixes(now, now * heading)):
             decode(topic, kind, filled(ROS2, kind, fields))
     place = navigator.place(Frame(tyre_ping().ping, (START + seconds) * 10**9))
-    found = place.earth.locate(place.pose.shift, place.progress, 0)
+    found = place.earth.locate(place.pose.translation, place.progress, 0)
     told = " ".join([*warnings, navigator.fix_problem or ""])
     return found and (miss(*found[:2], seconds * heading), found.error), told
 

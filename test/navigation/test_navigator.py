@@ -12,7 +12,7 @@ from support import tyre_ping
 from sonar_synth_ros.errors import SonarError
 from sonar_synth_ros.messages.decode.poses import PoseDecoder
 from sonar_synth_ros.messages.definitions import FIX, IMAGE, ODOMETRY, TRANSFORMS
-from sonar_synth_ros.messages.typestore import our_types
+from sonar_synth_ros.messages.typestore import builtin_typestore
 from sonar_synth_ros.navigation.navigator import Navigator
 from sonar_synth_ros.navigation.transforms import FrameTree
 from sonar_synth_ros.recordings.formats import open_recording
@@ -81,7 +81,7 @@ def test_every_source_gives_the_same_place(tmp_path, messages, options):
 
 def test_a_ros_1_bag_has_poses_too(tmp_path):
     [place], _ = read(tmp_path, BY_ODOMETRY, ros1_bag, mounting=MOUNTING)
-    assert place.pose.shift == pytest.approx((0, 2, 0))
+    assert place.pose.translation == pytest.approx((0, 2, 0))
 
 
 @pytest.mark.parametrize(
@@ -116,7 +116,7 @@ def test_a_fix_from_the_surface_serves_the_dive_and_bad_ones_are_passed_over(tmp
     bad = [fix(102, 0, 0), fix(102, 10, status=-1), fix(102, math.nan)]
     messages = [odometry(100), fix(101, 60), odometry(102), *bad, odometry(900), ping(900)]
     [place], _ = read(tmp_path, messages, mounting=MOUNTING)
-    *found, error = place.earth.locate(place.pose.shift, place.progress, 0)
+    *found, error = place.earth.locate(place.pose.translation, place.progress, 0)
     assert found == pytest.approx((60 + 800 / 111_412, 5), abs=1e-6)
     # One fix shows no heading, so the vehicle may as well have gone south.
     assert error > 1600
@@ -124,7 +124,10 @@ def test_a_fix_from_the_surface_serves_the_dive_and_bad_ones_are_passed_over(tmp
 
 def test_mounting_describes_the_head_whichever_axis_the_beams_look_down():
     options = TrackOptions(mounting="0,0,0,0,30,0")
-    navigator, message = Navigator(options, print), filled(our_types(), ODOMETRY, odometry(100)[2])
+    navigator, message = (
+        Navigator(options, print),
+        filled(builtin_typestore(), ODOMETRY, odometry(100)[2]),
+    )
     PoseDecoder(navigator, options, print)("/odom", ODOMETRY, message)
     along_z = replace(tyre_ping().ping, axes=Z_FORWARD)
     place = navigator.place(Frame(along_z, 100 * 10**9, "acoustic"))
@@ -136,7 +139,7 @@ def test_mounting_is_on_the_vehicle_whatever_its_frame_is_called(tmp_path, vehic
     moves = [tf(seconds, "odom", vehicle, (0, seconds - 100, 0), NORTH) for seconds in (100, 102)]
     arm = tf(100, vehicle, "arm", (5, 5, 5))
     [place], _ = read(tmp_path, [moves[0], arm, ping(101), moves[1]], mounting=MOUNTING)
-    assert place.pose.shift == pytest.approx((0, 2, 0))
+    assert place.pose.translation == pytest.approx((0, 2, 0))
 
 
 def test_of_two_vehicles_none_is_guessed(tmp_path):
@@ -148,7 +151,7 @@ def test_of_two_vehicles_none_is_guessed(tmp_path):
     [frame] = open_recording(
         bag, TrackOptions(mounting=MOUNTING, vehicle_frame="b/base_link")
     ).frames
-    assert frame.place.pose.shift == pytest.approx((2, 0, 0))
+    assert frame.place.pose.translation == pytest.approx((2, 0, 0))
 
 
 @pytest.mark.parametrize("slash", ["", "/"])
@@ -159,7 +162,7 @@ def test_old_forms_of_tf_are_read(tmp_path, slash, kind):
         for topic, each, fields in BY_TF
     ]
     [place], notes = read(tmp_path, messages, ros1_bag)
-    assert (place.pose.shift, notes) == (pytest.approx((0, 2, 0)), "")
+    assert (place.pose.translation, notes) == (pytest.approx((0, 2, 0)), "")
 
 
 def test_pings_and_poses_in_separate_files_are_merged_by_time(tmp_path):
@@ -167,7 +170,7 @@ def test_pings_and_poses_in_separate_files_are_merged_by_time(tmp_path):
     mcap_file(tmp_path / "dive/a.mcap", [ping(100 + n) for n in range(40)])
     mcap_file(tmp_path / "dive/b.mcap", [odometry(100 + n) for n in range(40)])
     frames = open_recording(tmp_path / "dive", TrackOptions(mounting=MOUNTING)).frames
-    assert [frame.place.pose.shift[1] for frame in frames] == pytest.approx(range(1, 41))
+    assert [frame.place.pose.translation[1] for frame in frames] == pytest.approx(range(1, 41))
 
 
 def test_a_motion_is_continued_briefly_and_a_loop_replaces_it():
@@ -175,7 +178,7 @@ def test_a_motion_is_continued_briefly_and_a_loop_replaces_it():
 
     def x_at(seconds):
         pose = tree.lookup("odom", "base", round(seconds * 1e9))
-        return pose and pose.shift[0]
+        return pose and pose.translation[0]
 
     for seconds in (10, 11, 12):
         tree.add("odom", "base", seconds * 10**9, (2.0 * seconds, 0, 0, 0, 0, 0, 1))

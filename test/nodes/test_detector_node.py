@@ -126,6 +126,7 @@ def test_a_wrong_topic_is_named_with_those_that_exist(rig, problem):
         ({"model": "nope"}, "shipped name"),
         ({"fov": 400}, "fov lies between 5 and 180"),
         ({"topic": "a-b"}, "'a-b' is not a valid ROS name"),
+        ({"min_scores.tyre": 0.7}, "min_scores is one text"),
     ],
 )
 def test_a_bad_parameter_stops_the_node_with_its_cause(rig, bad, cause):

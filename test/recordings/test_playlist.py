@@ -5,7 +5,7 @@ from producers import BEARING, GEOMETRY, RANGE, UWSIM, brightest, producers, spo
 
 from sonar_synth_ros.messages.decode.decoder import PingDecoder
 from sonar_synth_ros.messages.definitions import ARIS_INFO, IMAGE, PROJECTED
-from sonar_synth_ros.messages.typestore import our_types
+from sonar_synth_ros.messages.typestore import builtin_typestore
 from sonar_synth_ros.recordings.playlist import Playlist
 from sonar_synth_ros.settings.options import GeometryOptions
 
@@ -14,7 +14,7 @@ PRODUCERS = producers(spot())
 
 def first_ping(playlist, **options):
     kind, first = playlist.topics[playlist.ping_topic], next(iter(playlist))
-    message = our_types().deserialize_cdr(first.data, kind)
+    message = builtin_typestore().deserialize_cdr(first.data, kind)
     return kind, PingDecoder(GeometryOptions(**options))(kind, message)
 
 
@@ -35,7 +35,9 @@ def test_with_no_sonar_type_installed_pings_play_as_pictures_port_first(tmp_path
 
 def test_a_ros1_bag_plays_with_its_camera_info(tmp_path):
     playlist = Playlist(bag_of(tmp_path, UWSIM), None, lambda _: True)
-    image, info = (our_types().deserialize_cdr(d, playlist.topics[t]) for _, t, d in playlist)
+    image, info = (
+        builtin_typestore().deserialize_cdr(d, playlist.topics[t]) for _, t, d in playlist
+    )
     assert (image.header.frame_id, image.encoding, info.k[0]) == ("head", "32FC1", 258)
 
 

@@ -8,7 +8,7 @@ from distance import kernel_distance
 from fidelity import Fidelity
 from segmentation import pixel_counts, pooled_iou
 
-from sonar_synth_ros.evaluation.metrics import resampled_counts
+from sonar_synth_ros.evaluation.metrics import bootstrap_counts
 from sonar_synth_ros.sonar import Annotation, Ping, PlainGeometry
 
 
@@ -26,7 +26,7 @@ def test_kid_is_the_unbiased_cubic_mmd():
 
 
 def test_scenes_are_resampled_whole():
-    counts = resampled_counts(["b", "a", "b", "c"])
+    counts = bootstrap_counts(["b", "a", "b", "c"])
     assert np.array_equal(counts[:, 0], counts[:, 2])
     assert (counts[:, 1:].sum(axis=1) == 3).all()
 

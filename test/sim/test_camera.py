@@ -21,7 +21,7 @@ def camera(pitch):
 def test_a_ball_shows_where_the_lens_puts_it(pitch, right, down):
     viewer = camera(pitch)
     centre = viewer.position + viewer.axes @ (3, -3 * right, -3 * down)
-    frame = viewer.photograph(flat_scene(("ball", ball(24).scaled(0.1), centre - (0, 0, 0.1))))
+    frame = viewer.render(flat_scene(("ball", ball(24).scaled(0.1), centre - (0, 0, 0.1))))
     [truth] = frame.annotations
     middle = np.reshape(truth.box, (2, 2)).mean(axis=0) - 0.5
     assert middle == pytest.approx((LENS.cx + right * LENS.fx, LENS.cy + down * LENS.fy), abs=1)
@@ -29,8 +29,8 @@ def test_a_ball_shows_where_the_lens_puts_it(pitch, right, down):
 
 
 def test_the_floor_is_at_its_depth_along_the_axis_and_ends_in_infinity():
-    assert camera(math.pi / 2).photograph(flat_scene()).depth == pytest.approx(4)
-    depth = camera(0.4).photograph(flat_scene()).depth
+    assert camera(math.pi / 2).render(flat_scene()).depth == pytest.approx(4)
+    depth = camera(0.4).render(flat_scene()).depth
     assert np.isposinf(depth[0]).all()
     assert depth[119:121, 0].mean() == pytest.approx(4 / math.sin(0.4), rel=1e-3)
 
@@ -39,6 +39,6 @@ def test_a_mostly_covered_target_is_difficult():
     scene = flat_scene(
         ("low", cuboid((1, 1, 0.1)), (0, 0, 0)), ("lid", cuboid((2, 1, 0.1)), (0, 0.3, 0.2))
     )
-    low, lid = camera(math.pi / 2).photograph(scene).annotations
+    low, lid = camera(math.pi / 2).render(scene).annotations
     assert (low.difficult, low.visibility) == (True, pytest.approx(0.3, abs=0.05))
     assert not lid.difficult

@@ -8,9 +8,9 @@ from unet import UNet
 
 from sonar_synth_ros.networks.devices import cuda_present
 from sonar_synth_ros.style import StyleModel
-from sonar_synth_ros.style.layers import Residual, for_one_picture
+from sonar_synth_ros.style.layers import Residual, instance_to_batch_norm
 from sonar_synth_ros.style.refiner import PatchGan, build_refiner
-from sonar_synth_ros.style.runtime import cuda_runtime, onnx_runtime, through
+from sonar_synth_ros.style.runtime import cuda_runtime, onnx_runtime, run_parts
 from sonar_synth_ros.style.stylebank import StyleBankNet
 from sonar_synth_ros.style.weights import build_network, load_network, save_network
 
@@ -26,7 +26,9 @@ def in_torch(model, blend):
     network = load_network(model)
     parts = {name: network.get_submodule(name) for name in model.graphs}
     with torch.no_grad():
-        return through(parts, torch.from_numpy(PICTURE)[None, None] / 255, blend).clamp(0, 1) * 255
+        return (
+            run_parts(parts, torch.from_numpy(PICTURE)[None, None] / 255, blend).clamp(0, 1) * 255
+        )
 
 
 def test_the_paper_stylebank_has_the_layers_of_figure_2():
@@ -81,5 +83,5 @@ def test_paper_size_networks_export_equal_too(tmp_path, kind):
 def test_the_gpus_normalisation_is_the_same_function():
     network, image = load_network(StyleModel.load("stylebank")), torch.rand(1, 1, 40, 40)
     assert torch.allclose(
-        for_one_picture(copy.deepcopy(network))(image, 0), network(image, 0), atol=1e-4
+        instance_to_batch_norm(copy.deepcopy(network))(image, 0), network(image, 0), atol=1e-4
     )

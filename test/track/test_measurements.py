@@ -7,13 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sonar_synth_ros.navigation.earth import moved_on_earth
-from sonar_synth_ros.navigation.georeference import Georeference, Progress
+from sonar_synth_ros.navigation.georeference import DeadReckoning, Georeference
 from sonar_synth_ros.navigation.pose import Pose, quaternion_of
 from sonar_synth_ros.sonar import X_FORWARD, Z_FORWARD, Detection, FanGeometry, Ping, PolarGeometry
 from sonar_synth_ros.track.measurements import echo_points, fan_outline, measurements_of
 
 triples = st.tuples(*[st.floats(-170, 170)] * 3)
-poses = st.builds(Pose.of_angles, triples, triples)
+poses = st.builds(Pose.from_angles, triples, triples)
 GEOMETRIES = [
     PolarGeometry.even((300, 200), fov=2.0, window=(1, 21), near="left", mirror=True),
     FanGeometry((300, 400), "bottom", (200, 300), 20, 290, 0.7, (1, 21), fov=2.0),
@@ -25,14 +25,14 @@ def test_poses_compose_invert_and_pass_through_quaternions(first, second, point)
     point = np.array(point)
     assert (first @ second)(point) == pytest.approx(first(second(point)), abs=1e-6)
     assert first.inverse()(first(point)) == pytest.approx(point, abs=1e-6)
-    again = Pose.of_quaternion(first.shift, quaternion_of(first.rotation))
+    again = Pose.from_quaternion(first.translation, quaternion_of(first.rotation))
     assert again.rotation == pytest.approx(first.rotation, abs=1e-4)
-    assert first.toward(second, 1)(point) == pytest.approx(second(point), abs=0.05)
+    assert first.interpolate(second, 1)(point) == pytest.approx(second(point), abs=0.05)
 
 
 def test_pitch_looks_down_and_yaw_to_port():
     ahead = np.array([2.0, 0, 0])
-    assert Pose.of_angles((0, 0, 0), (0, 30, 90))(ahead) == pytest.approx((0, 3**0.5, -1))
+    assert Pose.from_angles((0, 0, 0), (0, 30, 90))(ahead) == pytest.approx((0, 3**0.5, -1))
 
 
 @pytest.mark.parametrize("axes", [X_FORWARD, Z_FORWARD])
@@ -72,8 +72,8 @@ def test_fixes_reveal_a_world_frame_that_does_not_point_east(frame, degrees, cou
 
     for metres in range(50):
         offset = cmath.rect(metres, course)
-        earth.add(*moved_on_earth(-33, 151, offset), 3.0, position(offset), Progress(metres))
+        earth.add(*moved_on_earth(-33, 151, offset), 3.0, position(offset), DeadReckoning(metres))
     wanted = moved_on_earth(-33, 151, offset + 8j)
-    assert earth.locate(position(offset + 8j), Progress(50), 0)[:2] == pytest.approx(
+    assert earth.locate(position(offset + 8j), DeadReckoning(50), 0)[:2] == pytest.approx(
         wanted, abs=1e-7
     )

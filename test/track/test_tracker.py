@@ -33,7 +33,7 @@ class Flight:
     def see(self, *objects, at=(0, 0, 0), angles=(0, 0, 0), after=0.1):
         """Each object is a point, then optionally a class and a score."""
         self.seconds += after
-        pose = Pose.of_angles(at, angles)
+        pose = Pose.from_angles(at, angles)
         found = [self._detection(pose, *each) for each in objects]
         place = Place("odom", pose) if self._has_poses else None
         frame = Frame(self._ping, round(self.seconds * 1e9), place=place)

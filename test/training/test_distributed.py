@@ -19,7 +19,7 @@ from sonar_synth_ros.training.detector.sources import (
     model_classes,
     training_simulator,
 )
-from sonar_synth_ros.training.detector.trainer import DetectorTask, first_network
+from sonar_synth_ros.training.detector.trainer import DetectorTask, initial_network
 from sonar_synth_ros.training.loop import Machine
 
 BIN = Path(sys.executable).parent
@@ -76,19 +76,19 @@ def test_two_processes_learn_the_detector_that_one_does_from_the_same_halves(tmp
     simulator = training_simulator(recipe)
     classes = model_classes(simulator.classes)
     data = DetectorBatches(recipe, [(SimulatedScenes(recipe, machine, simulator, classes), 1)])
-    task = DetectorTask(recipe, machine, first_network(recipe, classes), data)
+    task = DetectorTask(recipe, machine, initial_network(recipe, classes), data)
     save_weights(task.network, tmp_path)
     start, (optimiser,), losses = flat(tmp_path), task.optimisers, []
-    descend, threads = optimiser.descend, torch.get_num_threads()
-    monkeypatch.setattr(optimiser, "descend", lambda loss, clip: losses.append((loss, clip)))
+    minimise, threads = optimiser.minimise, torch.get_num_threads()
+    monkeypatch.setattr(optimiser, "minimise", lambda loss, clip: losses.append((loss, clip)))
     torch.set_num_threads(1)
     for step, (*batch, finishing) in enumerate(task.batches(0)):
         for rank in (0, 1):
             torch.manual_seed(step)
-            task.learn(*(each[rank::2] for each in batch), finishing)
+            task.train_step(*(each[rank::2] for each in batch), finishing)
         (first, clip), (second, _) = losses[-2:]
         optimiser.scale_rate(recipe.rate_factor(step))
-        descend((first + second) / 2, clip)
+        minimise((first + second) / 2, clip)
     torch.set_num_threads(threads)
     save_weights(task.network, tmp_path)
     one = flat(tmp_path)

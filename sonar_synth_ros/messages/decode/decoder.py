@@ -63,11 +63,11 @@ class PingDecoder:
     """
 
     def __init__(self, options: GeometryOptions) -> None:
-        self.adopt(options)
+        self.set_options(options)
         self._camera_info: Any = None
         self._sonar_infos: deque[Any] = deque(maxlen=_MAX_SONAR_INFOS)
 
-    def adopt(self, options: GeometryOptions) -> None:
+    def set_options(self, options: GeometryOptions) -> None:
         """Uses these options for later pings."""
         self._options, self._build = options, PingBuilder(options)
 
@@ -78,14 +78,14 @@ class PingDecoder:
         else:
             self._sonar_infos.append(message)
 
-    def awaits(self, message: Any, companions: Collection[str]) -> bool:
+    def awaits(self, message: Any, info_topics: Collection[str]) -> bool:
         """Returns whether the geometry of this image has yet to arrive.
 
-        `companions` holds the types of the topics that are expected to give it.
+        `info_topics` holds the types of the topics that are expected to give it.
         """
-        if ARIS_INFO in companions:
+        if ARIS_INFO in info_topics:
             return stamp_of(message) not in map(stamp_of, list(self._sonar_infos))
-        return CAMERA_INFO in companions and self._camera_info is None
+        return CAMERA_INFO in info_topics and self._camera_info is None
 
     def __call__(self, kind: str, message: Any) -> Ping:
         """Returns the ping in a message of type `kind`. An invalid one raises `SonarError`."""

@@ -36,7 +36,7 @@ def _axes_and_bearings(components: bytes) -> tuple[Axes, np.ndarray]:
     directions = np.frombuffer(components).reshape(-1, 3)
     # Directions that do not form a fan give bearings that `polar_ping` refuses.
     with np.errstate(all="ignore"):
-        axes = Axes.of_beams(directions)
+        axes = Axes.from_beams(directions)
         return axes, axes.bearings(directions)
 
 

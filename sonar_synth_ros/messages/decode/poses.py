@@ -10,7 +10,7 @@ from ...navigation.fixes import Fix
 from ...navigation.georeference import USUAL_SIGMA
 from ...navigation.navigator import Navigator
 from ...navigation.routes import USUAL_VEHICLE_FRAME
-from ...navigation.transforms import Numbers, frame_name
+from ...navigation.transforms import PoseValues, frame_name
 from ...settings.options import TrackOptions
 from ..definitions import FIX, ODOMETRY, TRANSFORMS
 from ..topics import Topics, is_latched, sibling
@@ -25,7 +25,7 @@ _MAX_DISTANCE = 1e9
 _MIN_NORM, _MAX_NORM = 0.9, 1.1
 
 
-def _checked_pose(position: Any, rotation: Any) -> Numbers:
+def _checked_pose(position: Any, rotation: Any) -> PoseValues:
     """Returns a vector's and a quaternion's seven numbers, or raises `SonarError` if invalid."""
     numbers = position.x, position.y, position.z, rotation.x, rotation.y, rotation.z, rotation.w
     distance, norm = math.hypot(*numbers[:3]), math.hypot(*numbers[3:])

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...navigation.earth import moved_on_earth
-from ...settings.lists import numbers_in
+from ...settings.lists import parse_numbers
 from ...settings.options import SimulatorNodeOptions
 from ...sonar import X_FORWARD, Z_FORWARD, Annotation, Detection, Ping
 from ..definitions import DETECTIONS, FIX, IMAGE, ODOMETRY, PROJECTED, TRANSFORMS
@@ -76,7 +76,7 @@ def _odometry(stamp: int, position: Message, speed: float) -> Message:
 
 def _fix(stamp: int, place: Placement, origin: str) -> Message:
     """Returns the vehicle's `NavSatFix`. The world frame lies at `origin`, with X pointing east."""
-    start = numbers_in(origin)
+    start = parse_numbers(origin)
     latitude, longitude = moved_on_earth(start[0], start[1], complex(*place.position[:2]))
     return Message(
         header=header_message(stamp, _VEHICLE),

@@ -10,7 +10,7 @@ from rclpy.node import Node
 
 from ...errors import SonarError
 from ...messages.decode.decoder import PING_TYPES, PingDecoder, header_fields
-from ...messages.topics import Topics, companions
+from ...messages.topics import Topics, info_topics
 from ...settings.options import GeometryOptions
 from ...sonar import Frame
 from ..messages import read_message
@@ -48,7 +48,7 @@ class PingSource:
         """The waiting ping's type, its bytes, and its monotonic time of arrival in nanoseconds."""
         self._closed = False
         self._changed = threading.Condition()
-        self._companions = Subscriptions(node, self._receive_companion, self._warn)
+        self._info_topics = Subscriptions(node, self._receive_companion, self._warn)
         self.follower = TopicFollower(node, topic, self._subscribe, self._follow, self._warn)
         self._worker = threading.Thread(target=self._work, daemon=True)
         self._worker.start()
@@ -65,7 +65,7 @@ class PingSource:
         return MatchedSubscription(self._node, topic, PING_TYPES, self._receive, on_lost=self._lost)
 
     def _follow(self, topic: str, topics: Topics) -> None:
-        self._companions.follow(companions(topic, topics))
+        self._info_topics.follow(info_topics(topic, topics))
         if self._on_graph:
             self._on_graph(topic, topics)
 
@@ -101,7 +101,7 @@ class PingSource:
         message = read_message(kind, data)
         with self._changed:
             self._changed.wait_for(
-                lambda: not self.decoder.awaits(message, self._companions.kinds), _GEOMETRY_WAIT
+                lambda: not self.decoder.awaits(message, self._info_topics.kinds), _GEOMETRY_WAIT
             )
         index = self.counts["answered"]
         ping, header = self.decoder(kind, message), header_fields(message)

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...errors import SonarError
 from ...messages.decode.decoder import PING_TYPES, PingDecoder, header_fields
-from ...messages.topics import candidates, companions, is_camera, sonar_topics
+from ...messages.topics import candidates, info_topics, is_camera, sonar_topics
 from ...settings.options import GeometryOptions
 from ...sonar import Frame
 from .channels import Record
@@ -56,7 +56,7 @@ def read_pings(
     A ping is held back until its geometry and pose have been read, since those may be recorded
     after it. A message that cannot be decoded gives a frame with an error.
     """
-    decoder, infos = PingDecoder(options), companions(topic, bag.topics)
+    decoder, infos = PingDecoder(options), info_topics(topic, bag.topics)
     pose_topics = poses.topics if poses else {}
     waiting: deque[tuple[int, Record, Any]] = deque()
 

@@ -13,7 +13,7 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 from ...errors import SonarError
 from ...messages.encode.fields import Outgoing
 from ...messages.topics import is_latched
-from ...messages.typestore import our_types, serialize
+from ...messages.typestore import builtin_typestore, serialize
 from ...system.writing import check_new_folder, staged
 
 _NO_LIMIT = interfaces.QosTime(0, 0)
@@ -91,7 +91,7 @@ def new_bag(folder: Path, storage: str = "mcap") -> Iterator[Callable[[int, Outg
         if topic not in connections:
             qos = [_LATCHED] if is_latched(topic) else []
             connections[topic] = writer.add_connection(
-                topic, kind, typestore=our_types(), offered_qos_profiles=qos
+                topic, kind, typestore=builtin_typestore(), offered_qos_profiles=qos
             )
         writer.write(connections[topic], time, serialize(kind, message))
 

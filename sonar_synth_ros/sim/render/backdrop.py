@@ -25,7 +25,7 @@ def _in_polar(smooth: np.ndarray, canvas: Canvas) -> np.ndarray:
     return cv2.resize(coarse, canvas.geometry.shape[::-1])
 
 
-def lay_into(
+def composite_into(
     rng: Generator, echoes: Echoes, canvas: Canvas, real: np.ndarray, valid: np.ndarray
 ) -> tuple[np.ndarray, list[Annotation]]:
     """Adds simulated echoes and their shadows to a real 8-bit image.

@@ -108,7 +108,7 @@ class Camera:
         distance = sensor.length * lens.fy / shape[0]
         return Camera(shape, lens, aim - distance * axes[:, 0], axes, 2 * distance)
 
-    def photograph(self, scene: Scene) -> DepthFrame:
+    def render(self, scene: Scene) -> DepthFrame:
         """Renders the scene's depth image, and annotates the targets that show in it."""
         lens, floor = self.lens, scene.floor
         depth, owner = np.full(self.shape, np.inf, np.float32), np.zeros(self.shape, np.uint8)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ...errors import SonarError
-from ...system.names import plain_name
+from ...system.names import normalised_name
 from ...system.reading import MAX_DATA, check_file_size
 from .catalogue import SHAPES, Shape
 from .mesh import Mesh
@@ -111,7 +111,7 @@ def load_mesh(path: Path, unit: str | None = None) -> Mesh:
 
 def label_of(spec: str) -> str:
     """Returns the label that a target's specification gives, without reading its mesh."""
-    return spec.partition("=")[0].strip() if "=" in spec else plain_name(spec)
+    return spec.partition("=")[0].strip() if "=" in spec else normalised_name(spec)
 
 
 def target(spec: str) -> Target:
@@ -121,7 +121,7 @@ def target(spec: str) -> Target:
     """
     label, _, source = (part.strip() for part in spec.partition("="))
     source = source or label
-    if label and (shape := plain_name(source)) in SHAPES:
+    if label and (shape := normalised_name(source)) in SHAPES:
         return Target(label_of(spec), SHAPES[shape], shape)
     if label and "=" in spec:
         name, _, unit = source.rpartition(":")

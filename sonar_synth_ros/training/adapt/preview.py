@@ -8,13 +8,13 @@ import numpy as np
 
 from ...outputs.sheets import stacked, titled, write_text
 from ...sonar.pictures import write_png
-from ..detector.augment import Cropper
+from ..detector.augment import LabelledCanvas
 
 COLUMNS = 6
 _NAMED, _UNNAMED = (80, 255, 80), (150, 150, 150)
 
 
-def _drawn(cropper: Cropper, classes: Sequence[str]) -> np.ndarray:
+def _drawn(cropper: LabelledCanvas, classes: Sequence[str]) -> np.ndarray:
     """Returns a canvas in BGR with its objects' boxes, without its blank sides."""
     picture = cv2.cvtColor(cropper.image, cv2.COLOR_GRAY2BGR)
     for points, label, _ in cropper.objects:
@@ -27,7 +27,9 @@ def _drawn(cropper: Cropper, classes: Sequence[str]) -> np.ndarray:
     return picture[:, max(shown[0] - 8, 0) : shown[-1] + 8]
 
 
-def draw_sheet(rows: Mapping[str, Sequence[Cropper]], classes: Sequence[str], path: Path) -> None:
+def draw_sheet(
+    rows: Mapping[str, Sequence[LabelledCanvas]], classes: Sequence[str], path: Path
+) -> None:
     """Writes a sheet with a row for each title, of up to `COLUMNS` evenly chosen canvases.
 
     An object with a class is boxed in green and named. Any other is boxed in grey.

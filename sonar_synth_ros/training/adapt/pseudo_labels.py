@@ -15,7 +15,7 @@ from ...detect.rcnn.losses import ANY_CLASS
 from ...detect.rcnn.network import FasterRcnn
 from ...detect.suppression import duplicates, non_maximum_suppression
 from .. import distributed
-from ..detector.augment import Object
+from ..detector.augment import CanvasObject
 from ..detector.sources import LabelledFrames
 from .recipe import AdaptRecipe
 from .recorded import RealFrame
@@ -56,7 +56,7 @@ def _candidates(network: FasterRcnn, image: Callable[[int], np.ndarray], count: 
     return found.cpu().numpy()
 
 
-def _at_the_head(rows: np.ndarray, valid: np.ndarray) -> np.ndarray:
+def _is_near_field_artefact(rows: np.ndarray, valid: np.ndarray) -> np.ndarray:
     """Returns which boxes lie across the beams, close to the sonar's head.
 
     Such an echo is the sonar's own ringing, or part of the vehicle.
@@ -88,7 +88,7 @@ def _distinct(rows: np.ndarray, lowest: float) -> np.ndarray:
 
 def _objects(
     rows: np.ndarray, valid: np.ndarray, thresholds: np.ndarray, rng: Generator, spares_best: bool
-) -> list[Object]:
+) -> list[CanvasObject]:
     """Returns a pseudo-label for each of one frame's contacts.
 
     A contact that reaches its class's threshold gets that class. One below it is at random either
@@ -103,11 +103,11 @@ def _objects(
         is_spared = spares_best and own[index] == scores.max()
         # A wall that the fan's edge cuts short can pass for any class.
         if own[index] >= thresholds[index] and valid[y, x].mean() > _MIN_IN_VIEW:
-            objects.append(Object(points, index + 1))
+            objects.append(CanvasObject(points, index + 1))
         elif is_spared or rng.random() < own[index] / (_DOUBTFUL * thresholds[index]):
-            objects.append(Object(points, ANY_CLASS, float(row[-1])))
+            objects.append(CanvasObject(points, ANY_CLASS, float(row[-1])))
         else:
-            objects.append(Object(points, len(own) + 1, float(row[-1])))
+            objects.append(CanvasObject(points, len(own) + 1, float(row[-1])))
     return objects
 
 
@@ -120,7 +120,7 @@ def with_pseudo_labels(
     """
     found = _candidates(network, lambda index: frames[index].cropper.image, len(frames))
     for frame, rows in zip(frames, found, strict=True):
-        rows[_at_the_head(rows, frame.cropper.valid), 8:] = 0
+        rows[_is_near_field_artefact(rows, frame.cropper.valid), 8:] = 0
     thresholds = _thresholds(found, recipe)
     rng, pseudo_labelled = np.random.default_rng([recipe.seed, rounds_done]), []
     for frame, rows in zip(frames, found, strict=True):
@@ -132,7 +132,7 @@ def with_pseudo_labels(
 
 def other_contacts(
     network: FasterRcnn, frames: LabelledFrames, recipe: AdaptRecipe
-) -> dict[int, list[Object]]:
+) -> dict[int, list[CanvasObject]]:
     """Returns the network's contacts that overlap no labelled object, by the frame's index.
 
     Each is labelled as `object`.
@@ -141,7 +141,7 @@ def other_contacts(
     others = {}
     for index, rows in enumerate(found):
         contacts = (
-            Object(points_of(row[None, :8])[0], len(row[8:]), float(row[-1]))
+            CanvasObject(points_of(row[None, :8])[0], len(row[8:]), float(row[-1]))
             for row in _distinct(rows, recipe.unsure)
         )
         labelled = frames[index].objects

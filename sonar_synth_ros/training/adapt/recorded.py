@@ -14,8 +14,8 @@ from ...settings.options import GeometryOptions
 from ...sim import Simulator
 from ...sim.shapes.targets import UNITS
 from ...sonar import Canvas, Ping, PlainGeometry, PolarGeometry, canvas_for
-from ..detector.augment import Cropper
-from ..real_pings import spread_pings
+from ..detector.augment import LabelledCanvas
+from ..real_pings import sample_pings
 from .recipe import AdaptRecipe
 
 # A target can be learnt if its length lies between these shares of the range. The first is about
@@ -29,14 +29,14 @@ _MIN_BOX_SIZE, _MAX_BOX_SIZE = 0.2, 2.5
 class RealFrame:
     """A real frame on its canvas, with what is known of the sonar that took it."""
 
-    cropper: Cropper
+    cropper: LabelledCanvas
     sonar: dict[str, Any]
     """The simulator's settings that give a ping of the same geometry."""
     length: float | None
     """The length of the frame's range window in metres, if it is known."""
 
     @staticmethod
-    def of(canvas: Canvas, cropper: Cropper) -> RealFrame:
+    def of(canvas: Canvas, cropper: LabelledCanvas) -> RealFrame:
         """Returns the frame that `cropper` holds, with the sonar that its canvas describes."""
         geometry = canvas.geometry
         if isinstance(geometry, PlainGeometry):
@@ -57,10 +57,10 @@ def read_recordings(recipe: AdaptRecipe) -> list[RealFrame]:
 
     def keep(ping: Ping) -> RealFrame:
         canvas = canvas_for(ping.geometry, recipe.canvas)
-        return RealFrame.of(canvas, Cropper.of(canvas, ping, [], []))
+        return RealFrame.of(canvas, LabelledCanvas.of(canvas, ping, [], []))
 
     options = GeometryOptions(**recipe.geometry)
-    return spread_pings(recipe.recordings, options, recipe.topic, recipe.frames, keep)
+    return sample_pings(recipe.recordings, options, recipe.topic, recipe.frames, keep)
 
 
 def _check_size(spec: str, size: float, length: float) -> None:

@@ -14,7 +14,7 @@ from ...errors import SonarError
 from ...sim.shapes.catalogue import SHAPES
 from ...sonar import OBJECT
 from .. import distributed
-from ..detector.augment import Cropper
+from ..detector.augment import LabelledCanvas
 from ..detector.batches import DetectorBatches
 from ..detector.sources import (
     LabelledFrames,
@@ -24,13 +24,13 @@ from ..detector.sources import (
     model_classes,
     training_simulator,
 )
-from ..detector.trainer import DetectorTask, first_network, save_detector, with_simulated_scores
+from ..detector.trainer import DetectorTask, initial_network, save_detector, with_simulated_scores
 from ..loop import CURVES, PREVIEW, ROUNDS, Machine, check_folder, train, write_recipe
 from .preview import COLUMNS, draw_sheet
 from .pseudo_labels import other_contacts, with_pseudo_labels
 from .recipe import AdaptRecipe
 from .recorded import RealFrame, fitted, read_recordings
-from .sources import Lookalikes
+from .sources import MatchedScenes
 
 PSEUDO_LABELS = "guesses.png"
 # With fewer labelled frames than this, their share of the pictures shrinks by this power of their
@@ -73,10 +73,10 @@ class Adaptation:
             wall_share=0 if "wall" in self.classes else None,
         )
 
-    def _lookalikes(self, frames: list[RealFrame]) -> Lookalikes:
-        return Lookalikes(self._recipe, self._simulator, self.classes, frames)
+    def _matched_scenes(self, frames: list[RealFrame]) -> MatchedScenes:
+        return MatchedScenes(self._recipe, self._simulator, self.classes, frames)
 
-    def _names_in(self, cropper: Cropper) -> list[str]:
+    def _names_in(self, cropper: LabelledCanvas) -> list[str]:
         """Returns the class of each object on a canvas that has one other than `object`."""
         labels = (each.label for each in cropper.objects)
         return [self.classes[label - 1] for label in labels if 0 < label < len(self.classes)]
@@ -89,7 +89,7 @@ class Adaptation:
     def preview(self) -> Path:
         """Writes the recipe and a sheet of training pictures, and returns the sheet's path."""
         frames, rng = self._unlabelled + self._labelled, np.random.default_rng(0)
-        source = self._lookalikes(frames)
+        source = self._matched_scenes(frames)
         rows = {
             "Recorded": [frame.cropper for frame in self._unlabelled],
             "Labelled": [frame.cropper for frame in self._labelled],
@@ -105,10 +105,10 @@ class Adaptation:
         recipe, backdrops = self._recipe, pseudo_labelled + self._labelled
         recorded = recipe.recorded_share if pseudo_labelled else 0
         laid_in = recipe.laid_in_share if backdrops else 0
-        everything = self._lookalikes(self._unlabelled + self._labelled)
+        everything = self._matched_scenes(self._unlabelled + self._labelled)
         sources: list[tuple[Source, float]] = [
             (everything.simulated, max(1 - recorded - laid_in, _MIN_SIMULATED_SHARE)),
-            (self._lookalikes(backdrops).laid_in, laid_in),
+            (self._matched_scenes(backdrops).laid_in, laid_in),
         ]
         if pseudo_labelled:
             croppers = [frame.cropper for frame in pseudo_labelled]
@@ -141,7 +141,7 @@ class Adaptation:
         """
         torch.set_num_threads(machine.threads)
         recipe, folder = self._recipe, self._folder
-        network = first_network(recipe, self.classes)
+        network = initial_network(recipe, self.classes)
         if self._labels:
             # Contacts that the labels leave out would otherwise be learnt as background.
             self._labels.added = other_contacts(network.to(machine.device), self._labels, recipe)

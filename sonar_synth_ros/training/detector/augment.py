@@ -52,7 +52,7 @@ def _edge_points(annotation: Annotation) -> np.ndarray:
     return low + np.concatenate(contours)[:, 0] + 0.5
 
 
-class Object(NamedTuple):
+class CanvasObject(NamedTuple):
     """A labelled object on a canvas."""
 
     points: np.ndarray
@@ -68,7 +68,7 @@ def objects_on(
     annotations: Sequence[Annotation],
     classes: Sequence[str],
     min_visibility: Mapping[str, float] | None = None,
-) -> list[Object]:
+) -> list[CanvasObject]:
     """Returns the annotations that have one of `classes`, as objects on the canvas.
 
     A target of which less is visible than its class's `min_visibility` gets the label `ANY_CLASS`.
@@ -83,19 +83,19 @@ def objects_on(
             if each.difficult and each.visibility == 1:
                 label = IGNORED
             points = np.column_stack(canvas.from_input(*_edge_points(each).T))
-            objects.append(Object(points, label, each.salience))
+            objects.append(CanvasObject(points, label, each.salience))
     return objects
 
 
 @dataclass(frozen=True, eq=False)
-class Cropper:
+class LabelledCanvas:
     """Cuts random crops from one labelled canvas."""
 
     image: np.ndarray
     """The 8-bit canvas, of shape (height, width)."""
     valid: np.ndarray
     """The mask of the canvas's pixels that the ping covers."""
-    objects: list[Object]
+    objects: list[CanvasObject]
 
     @staticmethod
     def of(
@@ -104,10 +104,10 @@ class Cropper:
         annotations: Sequence[Annotation],
         classes: Sequence[str],
         min_visibility: Mapping[str, float] | None = None,
-    ) -> Cropper:
+    ) -> LabelledCanvas:
         """Returns the cropper of a ping drawn on `canvas`. See `objects_on` for the labelling."""
         objects = objects_on(canvas, annotations, classes, min_visibility)
-        return Cropper(canvas.draw(ping.scaled), canvas.valid, objects)
+        return LabelledCanvas(canvas.draw(ping.scaled), canvas.valid, objects)
 
     def _centre(self, rng: Generator, size: np.ndarray) -> np.ndarray:
         """Returns a random centre for a crop of `size` (width, height) pixels of the canvas.

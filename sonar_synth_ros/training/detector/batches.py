@@ -13,9 +13,9 @@ from numpy.random import Generator
 from torch.utils.data import DataLoader, Dataset
 
 from ...detect.rcnn.losses import PADDING
-from ...sim.batch import work_alone
+from ...sim.batch import use_one_thread
 from .. import distributed
-from .augment import Cropper, Sample
+from .augment import LabelledCanvas, Sample
 from .close_ups import CloseUp, close_ups
 from .recipe import DetectorRecipe
 from .replay_buffer import STEPS_KEPT, ReplayBuffer
@@ -78,7 +78,7 @@ class DetectorBatches(Dataset[Batch]):
         if recipe.augmentation.invert is None and recipe.simulation.sensor == "depth_camera":
             self._augmentation = recipe.augmentation.changed(invert=0.5)
 
-    def croppers(self, rng: Generator, *, whole: bool) -> Iterator[Cropper]:
+    def croppers(self, rng: Generator, *, whole: bool) -> Iterator[LabelledCanvas]:
         """Yields labelled canvases without end, choosing among the sources by their weights.
 
         `whole` tells the sources that the canvases will be used whole, and not for crops.
@@ -125,9 +125,9 @@ class DetectorBatches(Dataset[Batch]):
         blocks = [each[at : at + length] for each in phases for at in range(0, len(each), length)]
         blocks = [block for block in blocks if block.stop > step]
         if not workers:
-            work_alone()
+            use_one_thread()
         loader = DataLoader(
-            self, None, sampler=blocks, num_workers=workers, worker_init_fn=work_alone
+            self, None, sampler=blocks, num_workers=workers, worker_init_fn=use_one_thread
         )
         skipped = step - blocks[0].start if blocks else 0
         batches = itertools.chain.from_iterable(map(_batches_in, loader))

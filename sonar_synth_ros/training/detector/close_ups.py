@@ -12,7 +12,7 @@ from numpy.random import Generator
 
 from ...detect.rcnn.heads import CLOSE_UP_SIZE, HALVING_SIDES, close_up_side
 from ...detect.rcnn.losses import ANY_CLASS, IGNORED
-from .augment import MARGIN, Cropper
+from .augment import MARGIN, LabelledCanvas
 from .recipe import Augmentation
 
 CloseUp = tuple[np.ndarray, int]
@@ -29,7 +29,7 @@ _CONTRAST_PER_WEIGHT = 22
 _SIZE_JITTER, _CENTRE_JITTER = 0.14, 0.07
 
 
-def _background_spots(rng: Generator, cropper: Cropper, coarse: np.ndarray) -> np.ndarray:
+def _background_spots(rng: Generator, cropper: LabelledCanvas, coarse: np.ndarray) -> np.ndarray:
     """Returns rows of x, y and length, at bright spots that are far from every object.
 
     `coarse` is a reduced copy of the canvas. The result is in the pixels of the full one.
@@ -59,7 +59,7 @@ def _sampling_weight(image: np.ndarray, points: np.ndarray) -> int:
 
 
 def close_ups(
-    rng: Generator, cropper: Cropper, count: int, settings: Augmentation
+    rng: Generator, cropper: LabelledCanvas, count: int, settings: Augmentation
 ) -> Iterator[CloseUp]:
     """Yields `count` close-ups of a canvas's objects and background, with their labels.
 

@@ -18,11 +18,11 @@ from ...sonar import OBJECT, Canvas, PingBuilder, PolarGeometry, canvas_for
 from ...style.model import style_shape
 from ..loop import Machine
 from ..pings import training_pings
-from .augment import Cropper, Object
+from .augment import CanvasObject, LabelledCanvas
 from .graticule import with_graticule
 from .recipe import DetectorRecipe, Labelled
 
-Source = Callable[[Generator, bool], Iterable[Cropper]]
+Source = Callable[[Generator, bool], Iterable[LabelledCanvas]]
 """A function that samples a few labelled canvases. Its flag says that they will be used whole, and
 not for crops."""
 # A zoomed scene's canvas is this many times the usual size.
@@ -47,7 +47,9 @@ def new_scene(rng: Generator, simulator: Simulator, looks: int) -> list[Simulate
     return list(itertools.islice(simulator.realisations(scene_seed(rng)), looks))
 
 
-def any_of(croppers: Sequence[Cropper], count: int, odds: np.ndarray | None = None) -> Source:
+def any_of(
+    croppers: Sequence[LabelledCanvas], count: int, odds: np.ndarray | None = None
+) -> Source:
     """Returns a source that samples `count` of these croppers, with the probabilities `odds`."""
     return lambda rng, _whole: [croppers[each] for each in rng.choice(len(croppers), count, p=odds)]
 
@@ -95,17 +97,17 @@ class SimulatedScenes:
         self, recipe: DetectorRecipe, machine: Machine, simulator: Simulator, classes: Sequence[str]
     ) -> None:
         self._recipe, self.simulator, self._classes = recipe, simulator, classes
-        self._fixed: list[Cropper] = []
+        self._fixed: list[LabelledCanvas] = []
         if recipe.pings or recipe.style:
             count = recipe.pings or _STYLED_PINGS
             for each in training_pings(simulator, recipe.seed, count, machine, recipe.style):
                 self._fixed.append(self._cropper(Canvas(each.ping.geometry, recipe.canvas), each))
 
-    def _cropper(self, canvas: Canvas, realisation: SimulatedPing) -> Cropper:
+    def _cropper(self, canvas: Canvas, realisation: SimulatedPing) -> LabelledCanvas:
         labelling = self._classes, self._recipe.min_visibility
-        return Cropper.of(canvas, realisation.ping, realisation.annotations, *labelling)
+        return LabelledCanvas.of(canvas, realisation.ping, realisation.annotations, *labelling)
 
-    def __call__(self, rng: Generator, whole: bool) -> Iterable[Cropper]:
+    def __call__(self, rng: Generator, whole: bool) -> Iterable[LabelledCanvas]:
         recipe = self._recipe
         if self._fixed:
             return any_of(self._fixed, recipe.looks)(rng, whole)
@@ -147,28 +149,28 @@ class LabelledFrames:
         self.classes = model_classes([*classes, *sorted(wanted - set(map(class_name, classes)))])
         shown = [{each.label for each in frame.annotations} & wanted for frame in self._frames]
         self._odds = balanced_odds(shown)
-        self._cache: dict[int, Cropper] = {}
-        self.added: dict[int, list[Object]] = {}
+        self._cache: dict[int, LabelledCanvas] = {}
+        self.added: dict[int, list[CanvasObject]] = {}
         """The objects that each frame's labels leave out, by the frame's index."""
 
     def __len__(self) -> int:
         return len(self._frames)
 
-    def drawn(self, index: int) -> tuple[Canvas, Cropper]:
+    def drawn(self, index: int) -> tuple[Canvas, LabelledCanvas]:
         """Reads a frame, and returns its canvas and a cropper with its labelled objects alone."""
         frame = self._frames[index]
         ping = frame.ping(PingBuilder(self._geometry))
         canvas = canvas_for(ping.geometry, self._recipe.canvas)
         names = list(map(class_name, self.classes))
-        return canvas, Cropper.of(canvas, ping, frame.annotations, names)
+        return canvas, LabelledCanvas.of(canvas, ping, frame.annotations, names)
 
-    def __getitem__(self, index: int) -> Cropper:
+    def __getitem__(self, index: int) -> LabelledCanvas:
         if (cropper := self._cache.get(index)) is None:
             _, cropper = self.drawn(index)
             if index < _CACHED_FRAMES:
                 self._cache[index] = cropper
         return replace(cropper, objects=cropper.objects + self.added.get(index, []))
 
-    def __call__(self, rng: Generator, _whole: bool) -> Iterable[Cropper]:
+    def __call__(self, rng: Generator, _whole: bool) -> Iterable[LabelledCanvas]:
         chosen = rng.choice(len(self), self._recipe.looks, p=self._odds)
         return (self[index] for index in chosen.tolist())

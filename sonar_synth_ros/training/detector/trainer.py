@@ -85,7 +85,7 @@ def _check_names(recipe: DetectorRecipe, classes: Sequence[str], layers: Sequenc
             raise SonarError(f"frozen: {unknown_name('layer', start, sorted(parts))}")
 
 
-def first_network(recipe: DetectorRecipe, classes: Sequence[str]) -> FasterRcnn:
+def initial_network(recipe: DetectorRecipe, classes: Sequence[str]) -> FasterRcnn:
     """Returns the network that training starts from, with the recipe's layers frozen.
 
     Its weights are new, or those of `start_from` fitted to `classes`. Raises `SonarError` if that
@@ -151,7 +151,7 @@ class DetectorTask(Task):
         numbered = enumerate(batches, first_step)
         return ((*batch, step >= self._recipe.steps) for step, batch in numbered)
 
-    def learn(self, *batch: Any) -> dict[str, Tensor]:
+    def train_step(self, *batch: Any) -> dict[str, Tensor]:
         images, outlines, labels, salience, *extra, finishing = batch
         if extra:
             close_ups, their_labels = (each.flatten(0, 1) for each in extra)
@@ -159,10 +159,10 @@ class DetectorTask(Task):
         # Whole canvases are mostly blank, so normalisation keeps the crops' statistics.
         self.network.train(not finishing)
         images = images.to(torch.float32, memory_format=torch.channels_last)
-        with self.fast_maths():
+        with self.autocast():
             truth = Truth(outlines, labels, salience)
             losses = detection_losses(self.network, images, truth, self._recipe.proposals, *extra)
-        self.optimisers[0].descend(torch.stack(list(losses.values())).sum(), _MAX_GRADIENT_NORM)
+        self.optimisers[0].minimise(torch.stack(list(losses.values())).sum(), _MAX_GRADIENT_NORM)
         return losses
 
 
@@ -218,7 +218,7 @@ def train_detector(recipe: DetectorRecipe, folder: Path, machine: Machine) -> Mo
         classes, sources = frames.classes, [(frames, real_share)]
     if simulator:
         sources.insert(0, (SimulatedScenes(recipe, machine, simulator, classes), 1 - real_share))
-    network = first_network(recipe, classes)
+    network = initial_network(recipe, classes)
     task = DetectorTask(recipe, machine, network, DetectorBatches(recipe, sources))
     train(task, recipe, folder, machine.save_seconds)
     if not distributed.is_main_process():

@@ -14,7 +14,7 @@ from ...sim import Simulator
 from ...sonar import Cfar, FanGeometry, Ping
 from ..loop import Machine
 from ..pings import training_pings
-from ..real_pings import spread_pings
+from ..real_pings import sample_pings
 from .recipes import StyleRecipe
 
 # This share is cut from each edge of an unrolled fan, whose outline may take in some surround.
@@ -72,7 +72,7 @@ class StyleData:
         if not recipe.styles:
             raise SonarError("a style is learnt from real frames: give --frames")
         options = GeometryOptions(**recipe.geometry)
-        read = partial(spread_pings, topic=recipe.topic, most=recipe.pings, keep=with_cfar)
+        read = partial(sample_pings, topic=recipe.topic, most=recipe.pings, keep=with_cfar)
         self.real = [read(inputs, options) for inputs in recipe.styles.values()]
         if recipe.content:
             self.content = read([recipe.content], GeometryOptions())

@@ -65,12 +65,12 @@ class RefinerTask(Task):
         steps = itertools.count(first_step)
         return (distributed.shard(self._batch(step, self._recipe.batch)) for step in steps)
 
-    def learn(self, *batch: Tensor) -> dict[str, Tensor]:
+    def train_step(self, *batch: Tensor) -> dict[str, Tensor]:
         masked = self._recipe.method == "masked"
         domains = [(images, masks if masked else None) for images, masks in map(unpacked, batch)]
         losses: dict[str, Tensor] = {}
         discriminator_losses = []
-        with self.fast_maths():
+        with self.autocast():
             for index, discriminator in enumerate(self._discriminators):
                 (source, source_masks), (target, target_masks) = domains[index], domains[1 - index]
                 backward = self.refiners[1 - index] if len(self.refiners) == 2 else None
@@ -82,9 +82,9 @@ class RefinerTask(Task):
                 discriminator_losses.append(
                     discriminator_loss(discriminator, refined, source_masks, target, target_masks)
                 )
-        self.optimisers[0].descend(torch.stack(list(losses.values())).sum())
+        self.optimisers[0].minimise(torch.stack(list(losses.values())).sum())
         losses["discriminator"] = torch.stack(discriminator_losses).sum()
-        self.optimisers[1].descend(losses["discriminator"])
+        self.optimisers[1].minimise(losses["discriminator"])
         return losses
 
     def samples(self) -> dict[str, Tensor]:

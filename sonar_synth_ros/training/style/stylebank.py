@@ -80,16 +80,16 @@ class StyleBankTask(Task):
             style = step % styles if self._kept else branch(step, recipe.style_steps, styles)
             yield distributed.shard(self._batch(step, style, recipe.batch))
 
-    def learn(self, *batch: Any) -> dict[str, Tensor]:
+    def train_step(self, *batch: Any) -> dict[str, Tensor]:
         (content, _), (real, _), style = unpacked(batch[0]), unpacked(batch[1]), batch[2]
-        with self.fast_maths():
+        with self.autocast():
             output = self.network(content, None if style is None else self._kept + style).float()
             if style is None:
                 error = perceptual.squared_error(output, content)
                 losses = {"reconstruction": _RECONSTRUCTION_WEIGHT * error}
             else:
                 losses = stylising_losses(self._vgg, self._recipe, output, content, real)
-        self.optimisers[0].descend(torch.stack(list(losses.values())).sum())
+        self.optimisers[0].minimise(torch.stack(list(losses.values())).sum())
         return losses
 
     def samples(self) -> dict[str, Tensor]:

@@ -18,12 +18,16 @@ from sonar_synth_ros.detect.weights import load_network
 from sonar_synth_ros.sim import SimConfig, Simulator
 from sonar_synth_ros.sonar import Canvas, PingBuilder, draw_fan
 from sonar_synth_ros.sonar.pictures import write_png
-from sonar_synth_ros.training.adapt.pseudo_labels import _at_the_head, _objects, with_pseudo_labels
+from sonar_synth_ros.training.adapt.pseudo_labels import (
+    _is_near_field_artefact,
+    _objects,
+    with_pseudo_labels,
+)
 from sonar_synth_ros.training.adapt.recipe import AdaptRecipe
 from sonar_synth_ros.training.adapt.recorded import RealFrame
-from sonar_synth_ros.training.adapt.sources import Lookalikes
-from sonar_synth_ros.training.detector.augment import Cropper
-from sonar_synth_ros.training.real_pings import spread_pings
+from sonar_synth_ros.training.adapt.sources import MatchedScenes
+from sonar_synth_ros.training.detector.augment import LabelledCanvas
+from sonar_synth_ros.training.real_pings import sample_pings
 
 SMALL = {
     "steps": 8,
@@ -49,7 +53,7 @@ def inputs(tmp_path):
 
 def real_frame(ping):
     canvas = Canvas(ping.geometry, (320, 512))
-    return RealFrame.of(canvas, Cropper.of(canvas, ping, [], []))
+    return RealFrame.of(canvas, LabelledCanvas.of(canvas, ping, [], []))
 
 
 def test_a_killed_run_resumes_to_the_same_model(tmp_path, inputs):
@@ -125,7 +129,7 @@ def test_objects_are_laid_into_a_frame_where_their_labels_say(as_fan):
     assert frame.sonar["fov"] == pytest.approx(90, abs=1.5)
     assert frame.length == (None if as_fan else pytest.approx(6))
     simulator = Simulator(SimConfig(targets=("box",), empty_share=0))
-    made, leads = Lookalikes(AdaptRecipe(), simulator, ["box"], [frame]), []
+    made, leads = MatchedScenes(AdaptRecipe(), simulator, ["box"], [frame]), []
     for seed in range(12):
         mixed = next(made.laid_in(np.random.default_rng(seed), True))
         assert not mixed.image[~frame.cropper.valid].any()
@@ -155,7 +159,7 @@ def test_a_frames_best_object_is_not_taught_as_unnamed_at_first():
 def test_what_spans_the_beams_at_the_head_is_told_from_an_object():
     valid = real_frame(tyre_ping().ping).cropper.valid
     boxes = np.array([(216, 280, 296, 320), (246, 280, 266, 300), (60, 20, 450, 120)], float)
-    assert _at_the_head(boxes, valid).tolist() == [True, False, False]
+    assert _is_near_field_artefact(boxes, valid).tolist() == [True, False, False]
 
 
 def test_a_doubtful_name_is_taught_as_object_more_often_the_less_it_scores():
@@ -171,6 +175,6 @@ def test_a_doubtful_name_is_taught_as_object_more_often_the_less_it_scores():
 @pytest.mark.parametrize("count", [3, 8, 9, 17, 100])
 def test_as_many_frames_are_kept_as_were_asked_for(tmp_path, count):
     np.save(tmp_path / "a.npy", np.arange(count, dtype=np.uint8).repeat(64).reshape(-1, 8, 8))
-    kept = spread_pings([tmp_path / "a.npy"], None, None, 8, lambda ping: int(ping.image[0, 0]))
+    kept = sample_pings([tmp_path / "a.npy"], None, None, 8, lambda ping: int(ping.image[0, 0]))
     assert len(set(kept)) == min(count, 8)
     assert np.diff([*kept, count]).max() <= 2 * np.ceil(count / 8)

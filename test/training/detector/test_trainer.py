@@ -14,7 +14,7 @@ from support import ROOT
 from sonar_synth_ros.detect import Detector, Model
 from sonar_synth_ros.sonar import Annotation, Canvas, Ping, PlainGeometry
 from sonar_synth_ros.sonar.pictures import write_png
-from sonar_synth_ros.training.detector.augment import Cropper
+from sonar_synth_ros.training.detector.augment import LabelledCanvas
 from sonar_synth_ros.training.detector.recipe import Augmentation, DetectorRecipe
 
 SMALL = """
@@ -39,7 +39,7 @@ def test_an_outline_follows_its_object_through_augmentation(seed):
     image[60:90, 180:230] = 255
     ping = Ping(image, PlainGeometry(image.shape, "top"))
     truth = Annotation.from_mask("a", image > 0)
-    cropper = Cropper.of(Canvas(ping.geometry, (320, 512)), ping, [truth], ["a"])
+    cropper = LabelledCanvas.of(Canvas(ping.geometry, (320, 512)), ping, [truth], ["a"])
     sample = cropper.crop(np.random.default_rng(seed), (192, 160), Augmentation())
     rows, columns = np.nonzero(sample.image > 127)
     if sample.labels == [1]:

@@ -20,7 +20,7 @@ from .labelled import class_name, read_labelled
 _log = logging.getLogger(__name__)
 
 
-class ScoredFrames(NamedTuple):
+class EvaluationSet(NamedTuple):
     """The frames to evaluate on: each one's name and true objects, and a way to load its ping."""
 
     names: list[str]
@@ -31,7 +31,7 @@ class ScoredFrames(NamedTuple):
 
 def _from_bag(
     source: Path, options: GeometryOptions, given_topic: str | None, renames: Mapping[str, str]
-) -> ScoredFrames:
+) -> EvaluationSet:
     bag = Bag(source, Recording(source).note)
     topic = choose_topic(bag, given_topic or preset_topic(options.sonar))
     truth = read_truth(bag, topic)
@@ -59,16 +59,16 @@ def _from_bag(
         assert found
         return found
 
-    return ScoredFrames(names, truths, ping)
+    return EvaluationSet(names, truths, ping)
 
 
-def open_scored_frames(
+def open_evaluation_set(
     source: Path,
     options: GeometryOptions,
     topic: str | None,
     label_format: str,
     renames: Mapping[str, str],
-) -> ScoredFrames:
+) -> EvaluationSet:
     """Opens a synthetic bag or a labelled data set for evaluation.
 
     `topic` applies to a bag, and `label_format` to a data set. `renames` maps old class names to
@@ -78,7 +78,7 @@ def open_scored_frames(
         return _from_bag(source, options, topic, renames)
     frames = read_labelled(source, label_format=label_format, renames=renames)
     build = PingBuilder(options)
-    return ScoredFrames(
+    return EvaluationSet(
         [frame.path.name for frame in frames],
         [frame.annotations for frame in frames],
         lambda index: frames[index].ping(build),
