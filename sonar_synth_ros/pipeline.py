@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -102,7 +103,9 @@ class Pipeline:
         """
         frame = self.detector.frame_of(frame)
         if stamp is not None:
-            frame = replace(frame, stamp=stamp)
+            if not isinstance(stamp, Integral):
+                raise SonarError(f"stamp is a whole number of nanoseconds, not {stamp!r}")
+            frame = replace(frame, stamp=int(stamp))
         if pose is not None:
             place = Place(self.options.world_frame or "odom", Pose.from_matrix(pose))
             frame = replace(frame, place=place)

@@ -40,6 +40,11 @@ def test_what_is_no_pose_is_refused(pose):
         Pipeline()(tyre_ping().ping.image, pose=pose)
 
 
+def test_a_stamp_in_seconds_is_refused():
+    with pytest.raises(SonarError, match="whole number of nanoseconds"):
+        Pipeline()(tyre_ping().ping.image, stamp=12.5)
+
+
 def test_a_recording_gives_what_the_command_gives(cli, tmp_path):
     bag, lines = tmp_path / "dive", tmp_path / "found.jsonl"
     assert cli("simulate", "--bag", bag, "--count", 25, "--beams", 192, "--bins", 256)[0] == 0

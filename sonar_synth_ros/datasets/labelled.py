@@ -158,7 +158,7 @@ def _split_frames(path: Path, split: str) -> list[LabelledFrame]:
     """Reads one split of the YOLO set that the `data.yaml` at `path` describes."""
     with _errors_naming(path):
         pictures, names = yolo_sets.split_pictures(path, split), yolo_sets.read_class_names(path)
-    _log.warning("%s: reading the split `%s`, %d pictures", path, split, len(pictures))
+    _log.warning("%s: reading `%s`, a split of %d pictures", path, split, len(pictures))
     files = list(map(yolo_sets.label_file, pictures))
     return _read_pairs(pictures, files, partial(read_yolo, names=names))
 

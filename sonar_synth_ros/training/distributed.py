@@ -53,6 +53,9 @@ def process_group(device: str) -> Iterator[None]:
     distributed.init_process_group("nccl" if device == "cuda" else "gloo")
     try:
         yield
+        # A process that exits straight after its last exchange can abort, and `torchrun` would
+        # then end the main one before it has saved the model.
+        distributed.barrier()
     finally:
         distributed.destroy_process_group()
 
