@@ -20,6 +20,8 @@ from .sonar import Frame, Ping, Result
 from .track import Track, Tracker
 
 _log = logging.getLogger(__name__)
+# No imaging sonar pings twice within this many nanoseconds.
+_SHORTEST_PERIOD = 10**6
 
 
 class Pipeline:
@@ -43,6 +45,7 @@ class Pipeline:
         self.navigator = Navigator(self.options, warn)
         self.tracker = Tracker(self.options)
         self._detector: Detector | None = None
+        self._last_stamp: int | None = None
         if load:
             self.load()
 
@@ -97,24 +100,24 @@ class Pipeline:
     ) -> Result:
         """Processes the next frame of a live stream, and returns its detections and tracks.
 
-        `stamp` is the ping's time in nanoseconds. `pose` is a 4x4 matrix that takes points from the
-        ping's frame to the world frame, in metres. Without one, the pose comes from the transforms
-        and odometry given to `navigator`. Failing that, the tracks are in the sonar's frame.
+        `stamp` is the ping's time in nanoseconds. `pose` is a 4x4 matrix, in metres, that takes
+        points to the world frame from the sonar's head, which has X forward and Y to port. With
+        the option `mounting`, it is the vehicle's pose. Without a pose, that comes from what
+        `navigator` has been given. Failing that, the tracks are in the sonar's frame.
         """
         frame = self.detector.frame_of(frame)
         if stamp is not None:
-            if not isinstance(stamp, Integral):
-                raise SonarError(f"stamp is a whole number of nanoseconds, not {stamp!r}")
-            frame = replace(frame, stamp=int(stamp))
-        if pose is not None:
-            place = Place(self.options.world_frame or "odom", Pose.from_matrix(pose))
-            frame = replace(frame, place=place)
+            frame = replace(frame, stamp=self._checked(stamp))
+        if pose is not None and frame.ping:
+            head = Pose.from_matrix(pose) @ (self.navigator.sources.mounting or Pose())
+            placed = head @ Pose.from_axes(frame.ping.axes).inverse()
+            frame = replace(frame, place=Place(self.options.world_frame or "odom", placed))
         if frame.place:
             return self._track(self.detector(frame))
         result = self.detector(self.navigator.upright(frame))
         # The pose is looked up last, since newer ones may arrive while the network runs.
-        placed = replace(result.frame, place=self.navigator.place(frame))
-        return self._track(replace(result, frame=placed))
+        frame = replace(result.frame, place=self.navigator.place(frame))
+        return self._track(replace(result, frame=frame))
 
     def run(
         self, source: str | Path | Iterable[Frame], topic: str | None = None
@@ -126,6 +129,15 @@ class Pipeline:
         if isinstance(source, (str, Path)):
             source = read_frames(source, self.options, topic)
         return map(self._track, self.detector.map(source))
+
+    def _checked(self, stamp: int) -> int:
+        """Refuses a stamp in another unit than nanoseconds, with which no track would last."""
+        if not isinstance(stamp, Integral):
+            raise SonarError(f"stamp is a whole number of nanoseconds, not {stamp!r}")
+        last, self._last_stamp = self._last_stamp, int(stamp)
+        if last is not None and 0 < (step := int(stamp) - last) < _SHORTEST_PERIOD:
+            raise SonarError(f"stamp is in nanoseconds, but two pings are only {step} apart")
+        return int(stamp)
 
     def _track(self, result: Result) -> Result:
         return self.tracker(result) if result.frame.ping else result

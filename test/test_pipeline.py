@@ -1,12 +1,14 @@
 """The pipeline from Python: live frames with stamps and poses, and whole recordings."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from support import tyre_ping
 
 from sonar_synth_ros import Pipeline, SonarError
+from sonar_synth_ros.sonar import OPTICAL, X_FORWARD, Z_FORWARD
 
 GEOMETRY = {"fov": 90, "range_min": 0.5, "range_max": 6.5}
 
@@ -40,9 +42,25 @@ def test_what_is_no_pose_is_refused(pose):
         Pipeline()(tyre_ping().ping.image, pose=pose)
 
 
-def test_a_stamp_in_seconds_is_refused():
-    with pytest.raises(SonarError, match="whole number of nanoseconds"):
-        Pipeline()(tyre_ping().ping.image, stamp=12.5)
+@pytest.mark.parametrize("stamps", [(12.5,), (12_500, 12_600), (12_500_000, 12_600_000)])
+def test_stamps_in_other_units_are_refused(stamps):
+    pipeline = Pipeline()
+    with pytest.raises(SonarError, match="nanoseconds"):
+        for stamp in stamps:
+            pipeline(tyre_ping().ping.image, stamp=stamp)
+
+
+@pytest.mark.parametrize("axes", [X_FORWARD, Z_FORWARD, OPTICAL])
+def test_a_pose_is_the_vehicles_with_a_mounting_whatever_the_pings_axes(axes):
+    pipeline, ping = Pipeline(mounting="5,0,0,0,0,90"), replace(tyre_ping().ping, axes=axes)
+    [track] = pipeline(ping, pose=np.eye(4)).tracks
+    assert track.position == pytest.approx((6.37, 3.76, 0), abs=0.15)
+
+
+def test_scores_by_class_may_be_a_dictionary():
+    ping = tyre_ping().ping
+    found = (Pipeline(classes="tyre", min_scores={"tyre": score})(ping) for score in (0.5, 1))
+    assert [len(result.detections) for result in found] == [1, 0]
 
 
 def test_a_recording_gives_what_the_command_gives(cli, tmp_path):

@@ -20,7 +20,7 @@ _START = 10**9
 def run(args: Namespace) -> None:
     """Writes `--count` pings of a simulated survey, with their truth and poses, as a ROS 2 bag."""
     if args.config or args.sensor == "depth_camera" or args.layout == "fan":
-        raise SonarError("a bag holds polar sonar pings: leave out --config, --sensor and --layout")
+        raise SonarError("--config, --sensor and --layout go with --out, not with --bag")
     flags = given(args, SimulatorNodeOptions)
     flags.setdefault("message", "projected")
     options = SimulatorNodeOptions(**flags, targets=",".join(args.target or ()))

@@ -1,4 +1,4 @@
-"""Turns the network's output into contacts: one an object, named only if its class is likely."""
+"""Turns the network's output into one contact for each object, named if its class is likely."""
 
 from __future__ import annotations
 

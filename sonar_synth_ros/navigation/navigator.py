@@ -13,7 +13,7 @@ from .fixes import Fix, FixQueue
 from .georeference import DeadReckoning, Georeference
 from .place import Place
 from .pose import Pose
-from .routes import USUAL_VEHICLE_FRAME, PoseSources, Route
+from .pose_sources import USUAL_VEHICLE_FRAME, PoseSources, Route
 from .transforms import FrameTree, PoseValues, frame_name
 
 # The sonar is clearly upright or upside down if the vertical part of its up vector exceeds this.

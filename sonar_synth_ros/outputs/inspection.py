@@ -93,8 +93,8 @@ def _describe_fixes(place: Place | None) -> str:
     if not (place and place.earth and here):
         return "none in use"
     return (
-        f"{len(place.earth)} in use; {place.world} is taken as turned "
-        f"{math.degrees(place.earth.turn):.1f} degrees from east and north; the last ping is at "
+        f"{len(place.earth)} in use; {place.world} is rotated "
+        f"{math.degrees(place.earth.turn):.1f} degrees from east-north-up; the last ping is at "
         "{:.6f}, {:.6f}, within {:.1f} m".format(*here)
     )
 

@@ -5,10 +5,10 @@ The thumbnails of ended tracks wait in a temporary file, and not in memory.
 
 import base64
 import tempfile
+from array import array
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from datetime import datetime, timezone
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -22,8 +22,8 @@ from ..sonar.palette import caption, label_colour
 from ..sonar.result import Sink
 from ..system.writing import staged
 from ..track import Track, Tracker
-from .chart import Chart
 from .overlay import draw_thumbnail
+from .report_map import ReportMap
 
 # The side of a thumbnail in pixels, and its JPEG quality.
 _THUMBNAIL_SIDE, _JPEG_QUALITY = 128, 80
@@ -53,19 +53,6 @@ class _View(NamedTuple):
     jpeg: bytes
 
 
-@dataclass
-class _Entry:
-    """A track that has not ended.
-
-    Times are seconds from the recording's start, or frame indices if it has no times.
-    """
-
-    first_seen: float
-    last_seen: float = 0.0
-    views: dict[str, _View] = field(default_factory=dict)
-    """The best view of each class that the track was detected as."""
-
-
 class _Row(NamedTuple):
     """A track that has ended. `thumbnail` is its best view's byte range in the temporary file."""
 
@@ -82,8 +69,11 @@ class _Report:
     def __init__(self, thumbnails: IO[bytes]) -> None:
         self._thumbnails = thumbnails
         self._rows: list[_Row] = []
-        self._entries: dict[int, _Entry] = {}
-        self._chart = Chart()
+        self._views: dict[int, dict[str, _View]] = {}
+        """For each track that has not ended, its best view as each class."""
+        self._times = array("d")
+        """Each frame's seconds from the start, or its index if the recording has no times."""
+        self._map = ReportMap()
         self._frames = self._failures = self._start = self._last_time = 0
         self._first_error = ""
         self._elapsed = 0.0
@@ -99,36 +89,35 @@ class _Report:
         step = max(0, frame.time - self._last_time) / 1e9
         self._elapsed = self._elapsed + step if self._is_timed else frame.index
         self._frames, self._last_time = self._frames + 1, frame.time
+        self._times.append(self._elapsed)
         if frame.error:
             self._failures += 1
             self._first_error = self._first_error or f"{frame.name}: {frame.error}"
         for track in result.ended_tracks:
             self._end_track(track)
         if frame.ping:
-            self._chart.add(frame.ping, frame.place)
+            self._map.add(frame.ping, frame.place)
             for detection, track in zip(result.detections, result.tracks, strict=True):
                 self._update(result, detection, track)
 
     def _update(self, result: Result, detection: Detection, track: Track) -> None:
         """Records a track's detection, and draws its thumbnail if it is the best of its class."""
-        entry = self._entries.setdefault(track.serial, _Entry(self._elapsed))
-        entry.last_seen = self._elapsed
-        best = entry.views.get(detection.label)
+        views = self._views.setdefault(track.serial, {})
+        best = views.get(detection.label)
         if best is None or detection.score > best.detection.score + _MIN_SCORE_GAIN:
             thumbnail = draw_thumbnail(result.ping, detection, _THUMBNAIL_SIDE)
             _, jpeg = cv2.imencode(".jpg", thumbnail, (cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY))
             view = _View(detection, result.frame.index, result.frame.name, jpeg.tobytes())
-            entry.views[detection.label] = view
+            views[detection.label] = view
 
     def _end_track(self, track: Track) -> None:
         """Turns a track into a row of the table, and moves its best thumbnail to the file."""
-        if (entry := self._entries.pop(track.serial, None)) is None:
+        if (views := self._views.pop(track.serial, None)) is None:
             return  # None of the track's detections scored high enough to be reported.
-        views = entry.views
         view = views.get(track.label) or max(views.values(), key=lambda each: each.detection.score)
         start = self._thumbnails.tell()
         spooled = range(start, start + self._thumbnails.write(view.jpeg))
-        times = entry.first_seen, entry.last_seen
+        times = self._times[track.first.index], self._times[track.last.index]
         self._rows.append(_Row(track, view._replace(jpeg=b""), *times, spooled))
 
     def _base64(self, spooled: range) -> str:
@@ -160,7 +149,7 @@ class _Report:
             confirmed=confirmed,
             others=others,
             rows=self._rows,
-            map=self._chart.layout([(row.track, row.view.detection) for row in self._rows]),
+            map=self._map.layout([(row.track, row.view.detection) for row in self._rows]),
             side=_THUMBNAIL_SIDE,
             base64=self._base64,
             caption=caption,

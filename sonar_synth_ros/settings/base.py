@@ -111,7 +111,8 @@ class Settings:
         """
         try:
             if not isinstance(values, Mapping):
-                raise SonarError(f"lines such as `{cls.declared()[0].name}: ...` are needed")
+                line = f"{cls.declared()[0].name}: ..."
+                raise SonarError(f"lines such as `{line}` are needed, with a space after the colon")
             return cls(**{str(key): value for key, value in values.items()})
         except SonarError as error:
             raise SonarError(f"{source}: {error}") from None

@@ -69,8 +69,13 @@ def _is_list(value: Any) -> bool:
 
 
 def _scalar(name: str, kind: Any, value: Any) -> Any:
-    """Parses a boolean, keyword, text or number. A flat list counts as its text with commas."""
+    """Parses a boolean, keyword, text or number.
+
+    A flat list counts as its items with commas, and a mapping to numbers as its NAME=NUMBER pairs.
+    """
     items = list(value) if _is_list(value) else [value]
+    if isinstance(value, Mapping) and all(isinstance(each, Real) for each in value.values()):
+        items = [f"{key}={number}" for key, number in value.items()]
     if not all(isinstance(each, (str, Real, os.PathLike)) for each in items):
         raise SonarError(f"{name} takes no nested list or section, such as {_BRIEF.repr(value)}")
     text = ",".join(map(str, items))
@@ -100,7 +105,8 @@ def parse(name: str, annotation: Any, value: Any) -> Any:
         items = list(value) if _is_list(value) else [value]
         kinds = arguments[:1] * len(items) if arguments[-1] is ... else arguments
         if len(items) != len(kinds):
-            raise SonarError(f"{name} is a list of {len(kinds)} values, not {_BRIEF.repr(value)}")
+            wanted = f"a list of {len(kinds)} values, written [A, B]"
+            raise SonarError(f"{name} is {wanted}, not {_BRIEF.repr(value)}")
         value = tuple(parse(name, *pair) for pair in zip(kinds, items, strict=True))
     elif origin is dict:
         if not isinstance(value, Mapping):

@@ -43,7 +43,7 @@ class Ping:
 
     @cached_property
     def scaled(self) -> np.ndarray:
-        """The image on the common 8-bit scale."""
+        """The image stretched to 8 bits, so that pings of any type and gain look alike."""
         return scale_intensity(self.image, self.geometry)
 
     @property

@@ -146,6 +146,9 @@ def test_a_survey_gives_a_row_a_point_and_a_pin_for_each_track(cli, tmp_path):
     page = Page(out / "report.html")
     assert page.all("circle", "r").count("6") == len(rows)
     assert "north up" in page.text
+    for row in rows:  # The simulated clock starts at 1 s.
+        first, last = (float(row[key]) - 1 for key in ("first_stamp", "last_stamp"))
+        assert f"--from:{first:.2f};--to:{last:.2f};" in (out / "report.html").read_text()
 
 
 def test_without_poses_tracks_are_in_the_sonars_frame_and_not_on_earth(cli, sonars, tmp_path):

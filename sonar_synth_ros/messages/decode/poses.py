@@ -9,7 +9,7 @@ from ...errors import SonarError
 from ...navigation.fixes import Fix
 from ...navigation.georeference import USUAL_SIGMA
 from ...navigation.navigator import Navigator
-from ...navigation.routes import USUAL_VEHICLE_FRAME
+from ...navigation.pose_sources import USUAL_VEHICLE_FRAME
 from ...navigation.transforms import PoseValues, frame_name
 from ...settings.options import TrackOptions
 from ..definitions import FIX, ODOMETRY, TRANSFORMS

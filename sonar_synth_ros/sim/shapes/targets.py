@@ -11,7 +11,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ...errors import SonarError
-from ...system.names import normalised_name
+from ...system.names import normalised_name, unknown_name
 from ...system.reading import MAX_DATA, check_file_size
 from .catalogue import SHAPES, Shape
 from .mesh import Mesh
@@ -129,4 +129,4 @@ def target(spec: str) -> Target:
         path = Path(name if has_unit else source).expanduser()
         mesh = load_mesh(path, unit.lower() if has_unit else None)
         return Target(label, partial(_varied, mesh), label, float(mesh.extent.max()))
-    raise SonarError(f"target {spec!r} is neither NAME=MESH_FILE nor one of {', '.join(SHAPES)}")
+    raise SonarError(f"for a mesh, give NAME=MESH_FILE; {unknown_name('shape', spec, SHAPES)}")

@@ -23,7 +23,7 @@ _SAME_LEVEL = 8
 
 
 def _has_wedge(is_textured: np.ndarray) -> bool:
-    """Returns whether echoes narrow steadily between two flat corners, as toward a fan's apex."""
+    """Returns whether echoes narrow steadily between uniform corners, as toward a fan's apex."""
     rows = np.flatnonzero(~is_textured[:, 0] & ~is_textured[:, -1] & is_textured.any(axis=1))
     widths = is_textured[rows].mean(axis=1)
     if len(rows) < max(_WEDGE_ROWS * len(is_textured), 4) or np.ptp(widths) < _WEDGE_TAPER:
@@ -34,8 +34,9 @@ def _has_wedge(is_textured: np.ndarray) -> bool:
 def looks_polar(image: np.ndarray, range_runs_down: bool) -> bool:
     """Returns whether there is evidence that a picture is ranges by beams, and not a drawn fan.
 
-    A ping's noise reaches its first and last beam, where a fan has a surround and a viewer has
-    panels. A ping with no noise must have a sonar's number of beams, or hardly any echo on grey.
+    A polar ping has speckle right up to its left and right edges, while a drawn fan or a screenshot
+    has flat (uniform) areas there. A noise-free picture is flat too. It counts as polar if its
+    width is a usual number of beams, or if it is nearly all one grey with a few echoes.
     `range_runs_down` says that range would run along the vertical axis.
     """
     if image.dtype != np.uint8:  # Viewers draw in eight bits.

@@ -23,7 +23,7 @@ _MIN_SPAN = 5, 2
 _MAX_PATH_POINTS = 2000
 
 
-class Chart:
+class ReportMap:
     """Collects the sonar's path and its longest-range ping, and lays out the map from them.
 
     Points on the map are complex numbers, with the real part to the right and the imaginary upward.
@@ -57,7 +57,8 @@ class Chart:
     def layout(self, contacts: Sequence[tuple[Track, Detection]]) -> dict[str, Any] | None:
         """Returns what the report's template draws, or None if positions are unknown.
 
-        Each contact is a track with its best detection. `pins` maps their indices to pixels.
+        Each contact is a track with its best detection. The result's entry `pins` has the pixel of
+        each contact that is on the map, by its index in `contacts`.
         """
         if place := self._place:
             georeference = place.earth or Georeference(place.world)

@@ -113,5 +113,5 @@ class PoseSources:
             return f"set vehicle_frame to one of {', '.join(vehicles)}"
         hints = options.vehicle_frame, options.world_frame, options.odometry_topic, options.mounting
         if options.pose != "none" and (any(hints) or options.pose != "auto"):
-            return f"no pose places the frame {frame!r} in a world frame"
+            return f"no pose places the frame {frame!r} in {options.world_frame or 'a world frame'}"
         return None
