@@ -41,7 +41,7 @@ from support import SENSOR, tyre_ping
 
 # In seconds: the life of a publisher, the time between changes of range, the length of a burst,
 # and the longest that an answer may take.
-_LIFE, _RANGE_SPELL, _BURST, _MAX_AGE = 40.0, 10.0, 1.0, 2.0
+_LIFE, _RANGE_PERIOD, _BURST, _MAX_AGE = 40.0, 10.0, 1.0, 2.0
 # A burst's rate in Hz, the share of pings that are damaged, the share of the run that is warm-up,
 # and the share by which memory may grow after that.
 _BURST_RATE, _DAMAGED, _WARM_UP, _MAX_GROWTH = 200, 0.01, 0.1, 0.05
@@ -133,11 +133,11 @@ class _Soak:
         qos = QoSProfile(depth=5, reliability=policy)
         publisher = node.create_publisher(installed_class(PROJECTED), "ping", qos)
         epoch = 10**6 - 1000 * (life // 10) + (_LIFE + 1) * (life % 10)
-        start, spell, answered = time.monotonic(), None, self.counts["answered"]
+        start, interval, answered = time.monotonic(), None, self.counts["answered"]
         for at in _schedule(self._rate, self._rng):
             self._rig.spin(start + at - time.monotonic())
-            if spell != at // _RANGE_SPELL:
-                spell, (message, tyre_range) = at // _RANGE_SPELL, _message(self._rng)
+            if interval != at // _RANGE_PERIOD:
+                interval, (message, tyre_range) = at // _RANGE_PERIOD, _message(self._rng)
                 self.counts["range changes"] += 1
             pose = Odometry(header=header(epoch + at, "odom"), child_frame_id="head")
             pose.pose.pose.position.x = 20.0 * self.counts["range changes"]

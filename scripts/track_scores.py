@@ -95,15 +95,16 @@ def score_tracking(pipeline: Pipeline, options: SimulatorNodeOptions) -> Counter
             counts[f"{kind} detections"] += 1
             counts[f"{kind} detections with an id"] += bool(track.id)
     tracks.update((track.serial, track) for track in pipeline.tracker.tracks)
-    for serial, sightings in covered.items():
+    for serial, overlaps_by_ping in covered.items():
         track = tracks[serial]
         alike = [
-            [each for each in under if each.latest.label == track.label] for under in sightings
+            [each for each in under if each.latest.label == track.label]
+            for under in overlaps_by_ping
         ]
         if sum(map(bool, alike)) < math.ceil(len(alike) / 2):
             counts.update({"false objects": 1, "false tracks": bool(track.id)})
-            for target, count in Counter(itertools.chain(*sightings)).items():
-                target.is_misnamed |= bool(track.id) and 2 * count >= len(sightings)
+            for target, count in Counter(itertools.chain(*overlaps_by_ping)).items():
+                target.is_misnamed |= bool(track.id) and 2 * count >= len(overlaps_by_ping)
         elif track.id:
             Counter(itertools.chain(*alike)).most_common(1)[0][0].ids.add(track.id)
     for target in targets:

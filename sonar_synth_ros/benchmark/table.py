@@ -96,7 +96,7 @@ class Table:
                 if most / least > _GROWTH_TOLERANCE * (more := large.pixels / small.pixels):
                     yield f"{', '.join(names)}: {most / least:.1f}x for {more:.1f}x the pixels"
 
-    def verdicts(self) -> Iterator[str]:
+    def summary(self) -> Iterator[str]:
         """Yields the summary's lines: for each rule, a count and then the rows that break it."""
         rules = {"Slower than a baseline": [*self.slower()], "Grows faster": [*self.superlinear()]}
         for title, found in rules.items():

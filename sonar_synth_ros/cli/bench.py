@@ -35,4 +35,4 @@ def run(args: Namespace) -> None:
         with tempfile.TemporaryDirectory(prefix="sonar-synth-") as folder:
             bench = Bench(Path(folder), sizes, args.rounds, args.frames, model, args.yolo, table)
             importlib.import_module(f"..benchmark.{name}", __package__).run(bench)
-    print(*table.verdicts(), sep="\n")
+    print(*table.summary(), sep="\n")
