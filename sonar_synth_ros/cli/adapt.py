@@ -64,8 +64,6 @@ def run(args: Namespace) -> None:
             return
         job = partial(_adapt, adaptation, device, args.workers, args.save_seconds)
         if device == "cpu" and args.workers is None:
-            distributed.run_on_every_core(
-                job, [size // recipe.reuse for size in (recipe.batch, recipe.finishing_batch)]
-            )
+            distributed.run_on_every_core(job, (recipe.batch, recipe.finishing_batch))
         else:
             job()

@@ -18,7 +18,6 @@ from .. import distributed
 from .augment import LabelledCanvas, Sample
 from .close_ups import CloseUp, close_ups
 from .recipe import DetectorRecipe
-from .replay_buffer import STEPS_KEPT, ReplayBuffer
 from .sources import Source
 
 Batch = tuple[torch.Tensor, ...]
@@ -71,9 +70,9 @@ class DetectorBatches(Dataset[Batch]):
         self._recipe, self._sources = recipe, [source for source, _ in sources]
         weights = [weight for _, weight in sources]
         self._probabilities = np.array(weights) / sum(weights)
-        self._indices = [distributed.batch_indices(recipe.batch // recipe.reuse)]
+        self._indices = [distributed.batch_indices(recipe.batch)]
         if recipe.finishing_share > 0:
-            self._indices.append(distributed.batch_indices(recipe.finishing_batch // recipe.reuse))
+            self._indices.append(distributed.batch_indices(recipe.finishing_batch))
         self._augmentation = recipe.augmentation
         if recipe.augmentation.invert is None and recipe.simulation.sensor == "depth_camera":
             self._augmentation = recipe.augmentation.changed(invert=0.5)
@@ -115,8 +114,12 @@ class DetectorBatches(Dataset[Batch]):
                 arrays.append(np.array([[each[part] for each in row] for row in chosen]))
         return tuple(torch.from_numpy(each).unflatten(0, (count, -1)) for each in arrays)
 
-    def _new_batches(self, step: int, workers: int) -> Iterator[Batch]:
-        """Returns an iterator over newly made batches, from `step` to the end of training."""
+    def from_step(self, step: int, workers: int) -> Iterator[Batch]:
+        """Returns an iterator over this process's share of each batch, from `step` on.
+
+        A batch holds crops, outlines, labels and salience, and then any close-ups and their labels.
+        Each has one row for each crop. `workers` processes make the batches.
+        """
         recipe = self._recipe
         per_scene = recipe.looks * recipe.crops
         least = _CLOSE_UP_BLOCK_STEPS if recipe.close_ups else _BLOCK_STEPS
@@ -132,26 +135,3 @@ class DetectorBatches(Dataset[Batch]):
         skipped = step - blocks[0].start if blocks else 0
         batches = itertools.chain.from_iterable(map(_batches_in, loader))
         return itertools.islice(batches, skipped, None)
-
-    def from_step(self, first: int, workers: int, device: str = "cpu") -> Iterator[Batch]:
-        """Yields this process's share of each batch, from step `first` on.
-
-        A batch holds crops, outlines, labels and salience, and then any close-ups and their labels.
-        Each has one row for each crop. `workers` processes make the batches, and `device` holds the
-        replay buffer if the recipe reuses crops.
-        """
-        recipe = self._recipe
-        if recipe.reuse == 1:
-            yield from self._new_batches(first, workers)
-            return
-        # A resumed run first refills the buffer with the batches that it held.
-        start = max(first - STEPS_KEPT + 1, recipe.steps if first >= recipe.steps else 0)
-        padding = 0, torch.tensor(_PADDING_OUTLINE, device=device), PADDING, 0, 0, 0
-        buffer = ReplayBuffer(padding, device)
-        for step, batch in enumerate(self._new_batches(start, workers), start):
-            if step == recipe.steps:
-                buffer = ReplayBuffer(padding, device)
-            buffer.add(step if step < recipe.steps else step - recipe.steps, batch)
-            if step >= first:
-                rng = np.random.default_rng([recipe.seed, step, distributed.rank()])
-                yield buffer.sample(rng, recipe.reuse * len(batch[0]))

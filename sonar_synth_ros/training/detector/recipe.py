@@ -87,9 +87,6 @@ class DetectorRecipe(Recipe):
     crops: Annotated[int, Limits(1, 64)] = 4
     """The number of crops that are cut from each ping. More crops or more looks spare the
     simulator, which a GPU outruns."""
-    reuse: Annotated[int, Limits(1, 64)] = 1
-    """How many times each crop is learnt from, on average. Above 1, batches are drawn from a
-    replay buffer of recent crops."""
     style: str | None = None
     """The style that is applied to the simulated pings."""
     pings: Annotated[int, Limits(1, 20_000)] | None = None
@@ -115,8 +112,6 @@ class DetectorRecipe(Recipe):
         for name, (low, high) in self.sizes.items():
             if not 0 <= low < high:
                 raise SonarError(f"the sizes of {name} must rise from 0 or more")
-        if self.batch % self.reuse or (self.finishing_share and self.finishing_batch % self.reuse):
-            raise SonarError("batch and finishing_batch must be multiples of reuse")
         if self.close_ups and self.preset not in ("fast", "accurate"):
             raise SonarError(f"preset {self.preset} takes no close_ups")
 

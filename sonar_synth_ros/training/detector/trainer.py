@@ -147,7 +147,7 @@ class DetectorTask(Task):
 
     def batches(self, first_step: int) -> Iterator[tuple[Any, ...]]:
         """Yields each step's batch, followed by a flag that says whether it is a finishing step."""
-        batches = self.data.from_step(first_step, self._workers, self.device)
+        batches = self.data.from_step(first_step, self._workers)
         numbered = enumerate(batches, first_step)
         return ((*batch, step >= self._recipe.steps) for step, batch in numbered)
 
