@@ -9,7 +9,7 @@ import torch
 from safetensors.torch import load_file
 from support import tyre_ping
 
-from sonar_synth_ros.networks.weights import save_weights
+from sonar_synth_ros.detect import Model
 from sonar_synth_ros.sonar.pictures import write_png
 from sonar_synth_ros.training import distributed
 from sonar_synth_ros.training.detector.batches import DetectorBatches
@@ -19,7 +19,6 @@ from sonar_synth_ros.training.detector.sources import (
     model_classes,
     training_simulator,
 )
-from sonar_synth_ros.training.detector.trainer import DetectorTask, initial_network
 from sonar_synth_ros.training.loop import Machine
 
 BIN = Path(sys.executable).parent
@@ -31,12 +30,21 @@ RECIPES = {
 }
 
 
-def torchrun(*words):
+# The command in single precision, since the rounding of bfloat16 would hide a small fault.
+EXACT = (
+    sys.executable,
+    "-c",
+    "import sys, torch; torch.cpu._is_avx512_bf16_supported = lambda: False;"
+    "from sonar_synth_ros.cli import main; sys.exit(main())",
+)
+
+
+def torchrun(*words, program=(BIN / "sonar-synth",)):
     launcher = [BIN / "torchrun", "--nproc-per-node=2", "--no-python", "--rdzv-backend=c10d"]
     command = [*launcher, "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
     environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo"}
     return subprocess.run(
-        [*command, BIN / "sonar-synth", *map(str, words)],
+        [*command, *program, *map(str, words)],
         capture_output=True,
         text=True,
         env=environment,
@@ -55,8 +63,8 @@ def train_words(tmp_path, kind):
     return words + ([] if kind == "detector" else ["--frames", tmp_path / "real.png"])
 
 
-def trained_by_two(tmp_path, kind):
-    pair = torchrun(*train_words(tmp_path, kind), "--out", tmp_path / "two")
+def trained_by_two(tmp_path, kind, **settings):
+    pair = torchrun(*train_words(tmp_path, kind), "--out", tmp_path / "two", **settings)
     assert (pair.returncode, pair.stdout.count("wrote")) == (0, 1), pair.stderr
     return flat(tmp_path / "two")
 
@@ -69,30 +77,15 @@ def test_two_processes_learn_the_style_that_one_does(tmp_path, cli, kind):
     assert (flat(tmp_path / "one") - two).abs().mean() < 2e-5
 
 
-def test_two_processes_learn_the_detector_that_one_does_from_the_same_halves(tmp_path, monkeypatch):
-    """Batch normalisation and the losses' means are taken over each process's half of a batch."""
-    two = trained_by_two(tmp_path, "detector")
-    recipe, machine = DetectorRecipe.read(tmp_path / "recipe.yaml"), Machine("cpu", 0, 60)
-    simulator = training_simulator(recipe)
-    classes = model_classes(simulator.classes)
-    data = DetectorBatches(recipe, [(SimulatedScenes(recipe, machine, simulator, classes), 1)])
-    task = DetectorTask(recipe, machine, initial_network(recipe, classes), data)
-    save_weights(task.network, tmp_path)
-    start, (optimiser,), losses = flat(tmp_path), task.optimisers, []
-    minimise, threads = optimiser.minimise, torch.get_num_threads()
-    monkeypatch.setattr(optimiser, "minimise", lambda loss, clip: losses.append((loss, clip)))
-    torch.set_num_threads(1)
-    for step, (*batch, finishing) in enumerate(task.batches(0)):
-        for rank in (0, 1):
-            torch.manual_seed(step)
-            task.train_step(*(each[rank::2] for each in batch), finishing)
-        (first, clip), (second, _) = losses[-2:]
-        optimiser.scale_rate(recipe.rate_factor(step))
-        minimise((first + second) / 2, clip)
-    torch.set_num_threads(threads)
-    save_weights(task.network, tmp_path)
-    one = flat(tmp_path)
-    assert (one - two).norm() < 0.001 * (one - start).norm()
+def test_two_processes_learn_the_detector_that_one_does(tmp_path, cli, monkeypatch):
+    trained_by_two(tmp_path, "detector", program=EXACT)
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
+    assert cli(*train_words(tmp_path, "detector"), "--out", tmp_path / "one")[0] == 0
+    folders = Model.load("fast").folder, tmp_path / "one", tmp_path / "two"
+    start, one, two = (load_file(each / "weights.safetensors") for each in folders)
+    layers = "backbone.fine.0.0.0.weight", "head.naming.join.0.weight", "rpn.cls_logits.weight"
+    for name in (*layers, "backbone.blend.1.running_var", "backbone.blend.1.running_mean"):
+        assert (one[name] - two[name]).norm() < 0.001 * (one[name] - start[name]).norm(), name
 
 
 def test_the_processes_share_out_the_pictures_that_one_would_make(monkeypatch):

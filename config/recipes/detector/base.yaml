@@ -10,6 +10,7 @@ crops: 10
 min_visibility: {person: 0.6, tyre: 0.25}
 # For each class, where under 0.03 false boxes a frame are left on aris_tank/train.
 thresholds: {person: 0.7, tyre: 0.3}
+synchronised: false
 simulation:
   # Denser and farther than the simulator's defaults. People are the harder class, so come twice.
   targets: [person, person, tyre]

@@ -20,6 +20,7 @@ augmentation: {invert: 0, zoomed: 0.1, wrong_geometry: 0.16, graticule: 0.08}
 min_visibility:
   {person: 0.4, tyre: 0.25, cylinder: 0.5, box: 0.5, sphere: 0.5, chain: 0.4, propeller: 0.6,
    plane: 0.5, boat: 0.6, object: 0.25}
+synchronised: false
 simulation:
   # People, and the harder classes, come more often.
   targets:

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from ...networks.whole_batch import mean_over_processes, normal_noise, weighted_mean
 from ..suppression import pairwise_iou
 from .boxes import centre_and_size, decode, encode, take
 from .network import FasterRcnn
@@ -55,13 +56,9 @@ def _overlaps(boxes: Tensor, truth: Truth) -> tuple[Tensor, Tensor]:
     return iou * (labels > 0), (iou * (labels == IGNORED)).amax(1) > _IGNORED_IOU
 
 
-def _weighted_mean(values: Tensor, weights: Tensor) -> Tensor:
-    return (values * weights).sum() / weights.sum().clamp(min=1)
-
-
 def _box_loss(offsets: Tensor, wanted: Tensor, weights: Tensor) -> Tensor:
     errors = functional.smooth_l1_loss(offsets, wanted, beta=0.03, reduction="none")
-    return _weighted_mean(errors.sum(-1), weights)
+    return weighted_mean(errors.sum(-1), weights)
 
 
 def _affinity(anchors: Tensor, boxes: Tensor, iou: Tensor) -> Tensor:
@@ -86,7 +83,7 @@ def _first_stage(anchors: Anchors, truth: Truth) -> dict[str, Tensor]:
     weights = closeness**2 / (closeness**2).sum(2, keepdim=True).clamp(min=1)
     chosen, weights = chosen.flatten(1), weights.flatten(1)
     salience = truth.salience.repeat_interleave(_ANCHORS_PER_OBJECT, 1)
-    objects = weights.sum().clamp(min=len(boxes))
+    objects = mean_over_processes(weights.sum()).clamp(min=len(boxes))
 
     # This is the quality focal loss: cross-entropy to a soft target, scaled by the squared error.
     logits = anchors.objectness.gather(1, chosen)
@@ -112,7 +109,7 @@ def _training_boxes(network: FasterRcnn, anchors: Anchors, truth: Truth, count: 
     slots = torch.arange(_JITTERED, device=truth.labels.device)
     learnt = (truth.labels > 0).sum(1, keepdim=True).clamp(min=1)
     nearby = take(truth.outlines[..., :4], slots % learnt)
-    jittered = decode(torch.randn_like(nearby) * 0.14, nearby)
+    jittered = decode(normal_noise(nearby.shape, nearby.device) * 0.14, nearby)
     return torch.cat([network.rpn.best(anchors, count)[0], jittered], 1)
 
 
@@ -122,7 +119,7 @@ def _class_loss(logits: Tensor, labels: Tensor, weights: Tensor) -> Tensor:
     weights = torch.where(labels == 0, _BACKGROUND_NAMING_WEIGHT * weights, weights)
     logits, classes = logits.flatten(0, -2), (labels.flatten() - 1) % logits.shape[-1]
     errors = functional.cross_entropy(logits, classes, reduction="none", label_smoothing=0.01)
-    return _weighted_mean(errors, weights.flatten())
+    return weighted_mean(errors, weights.flatten())
 
 
 def detection_losses(
@@ -159,7 +156,7 @@ def detection_losses(
     wanted = encode(matched[..., :4], boxes)
     losses = {
         **_first_stage(regions.anchors, truth),
-        "objectness": _OBJECTNESS_WEIGHT * _weighted_mean(errors, weights),
+        "objectness": _OBJECTNESS_WEIGHT * weighted_mean(errors, weights),
         "class": _CLASS_WEIGHT * _class_loss(predicted.class_logits, labels, weights),
         "box": _box_loss(predicted.offsets, wanted, (best >= low) * salience),
         "outline": _CUT_WEIGHT * _box_loss(predicted.cuts, matched[..., 4:], is_named * salience),

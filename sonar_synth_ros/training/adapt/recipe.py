@@ -17,6 +17,7 @@ class AdaptRecipe(DetectorRecipe):
 
     start_from: str = "fast"
     steps: Count = 600
+    synchronised: bool = False
     style: None = None
     pings: None = None
     """Neither `style` nor `pings` can be set, since adaptation simulates afresh, with the

@@ -87,6 +87,9 @@ class DetectorRecipe(Recipe):
     crops: Annotated[int, Limits(1, 64)] = 4
     """The number of crops that are cut from each ping. More crops or more looks spare the
     simulator, which a GPU outruns."""
+    synchronised: bool = True
+    """Whether several processes learn exactly what one would. Without it, each normalises its own
+    part of a batch, which is faster on a CPU."""
     style: str | None = None
     """The style that is applied to the simulated pings."""
     pings: Annotated[int, Limits(1, 20_000)] | None = None

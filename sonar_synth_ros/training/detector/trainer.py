@@ -26,6 +26,7 @@ from ...errors import SonarError
 from ...evaluation.scoring import Outcome, class_scores
 from ...networks.int8 import quantise
 from ...networks.weights import State
+from ...networks.whole_batch import normal_noise, synchronise
 from ...settings.options import DetectOptions
 from ...sim import Simulator
 from ...sim.batch import Stream, simulated_pings
@@ -108,16 +109,17 @@ def initial_network(recipe: DetectorRecipe, classes: Sequence[str]) -> FasterRcn
 
 
 def _with_intensity_jitter(close_ups: Tensor) -> Tensor:
-    """Returns close-ups of 0 to 255 with a random gamma, gain, contrast and noise for each.
+    """Returns close-ups (crops, count, side, side) with a random gamma, gain, contrast and noise.
 
     The network sees each close-up several times, so it should look different each time.
     """
-    gamma, gain, contrast, noise = torch.randn(4, len(close_ups), 1, 1, 1, device=close_ups.device)
+    shape, device = close_ups.shape, close_ups.device
+    gamma, gain, contrast, noise = normal_noise((4, *shape[:2], 1, 1), device, batch_axis=1)
     shown = (close_ups / 255) ** (0.2 * gamma).exp() * (0.12 * gain).exp()
     # Contrast mostly rises: a real object is often the brightest in its ping, which few objects
     # in a crowded simulated scene can be.
     shown = torch.lerp(shown.mean((2, 3), keepdim=True), shown, (0.2 + 0.25 * contrast).exp())
-    return 255 * (shown * (1 + 0.1 * noise * torch.randn_like(shown))).clamp(0, 1)
+    return 255 * (shown * (1 + 0.1 * noise * normal_noise(shape, device))).clamp(0, 1)
 
 
 class DetectorTask(Task):
@@ -129,6 +131,7 @@ class DetectorTask(Task):
         self, recipe: DetectorRecipe, machine: Machine, network: FasterRcnn, data: DetectorBatches
     ) -> None:
         self._recipe, self._workers, self.data = recipe, machine.workers, data
+        synchronise(network, machine.device, enabled=recipe.synchronised)
         super().__init__(network, machine.device)
         usual = _MUON_WEIGHT_DECAY if recipe.optimiser == "muon" else 0.0
         decay = usual if recipe.weight_decay is None else recipe.weight_decay
@@ -154,8 +157,7 @@ class DetectorTask(Task):
     def train_step(self, *batch: Any) -> dict[str, Tensor]:
         images, outlines, labels, salience, *extra, finishing = batch
         if extra:
-            close_ups, their_labels = (each.flatten(0, 1) for each in extra)
-            extra = [_with_intensity_jitter(close_ups[:, None]), their_labels]
+            extra = [_with_intensity_jitter(extra[0]).flatten(0, 1)[:, None], extra[1].flatten()]
         # Whole canvases are mostly blank, so normalisation keeps the crops' statistics.
         self.network.train(not finishing)
         images = images.to(torch.float32, memory_format=torch.channels_last)
